@@ -1,0 +1,1 @@
+"""Talks to trackers and reads their exports. Imports no other package of the project."""

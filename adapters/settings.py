@@ -1,0 +1,39 @@
+"""The `[tracker]` section of the config."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, PositiveFloat
+
+KEY_VARIABLE = "TRIAGEBOT_API_KEY"
+
+
+class Section(BaseModel):
+    """A table of the config. An unknown key is an error, since it is most likely a typo."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class TrackerSettings(Section):
+    kind: str = "local"
+    url: str = ""
+    user: str = ""
+    api_key_file: Path | None = None
+    products: tuple[str, ...] = ()  # Jira: project keys; none means all that the account sees
+    query: str = ""  # Jira: JQL that a report must match to be answered
+    severity_field: str = ""  # by default severity on Bugzilla, priority on Jira
+    readable_groups: tuple[str, ...] = ()  # groups or security levels that everyone is in
+    may_cite: dict[str, tuple[str, ...]] = {}  # Jira: project -> other projects that it may cite
+    link_type: str = "Relates"  # Jira: the kind of link that the link action adds
+    timeout_seconds: PositiveFloat = 60
+    requests_per_minute: PositiveFloat = 60
+    path: Path = Path("tracker.jsonl")  # the local tracker's file
+    options: dict[str, Any] = {}  # for adapters from other packages
+
+    def api_key(self) -> str | None:
+        """Read on demand, so that no config object, dump or manifest ever holds the secret."""
+        key = os.environ.get(KEY_VARIABLE)
+        if not key and self.api_key_file:
+            key = self.api_key_file.read_text(encoding="utf-8-sig")
+        return (key or "").strip() or None

@@ -1,0 +1,143 @@
+"""What the bot needs from a tracker, and how an adapter for one is found."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.metadata import entry_points
+from typing import Literal, Protocol
+
+from adapters.report import Person, Report
+from adapters.settings import TrackerSettings
+
+ENTRY_POINTS = "triagebot.trackers"
+# A pasted log is cut here, before it is stored. The models read far less.
+MAX_DESCRIPTION = 65_536
+
+
+class TrackerError(Exception):
+    """One line that names the cause and the mend. Neither it nor its chain holds a secret."""
+
+
+class Unavailable(TrackerError):
+    """No answer that can be trusted. If this was a write, it may have happened."""
+
+    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # seconds, where the tracker asked for a pause
+
+
+class LoginFailed(TrackerError):
+    """The key is wrong, expired or revoked, so nothing can be read or written."""
+
+
+class Refused(TrackerError):
+    """The tracker turned this one request down, and stored nothing."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """One step of a sync. Once it is stored, `cursor` is a safe place to resume from."""
+
+    reports: Sequence[Report]
+    restricted: Sequence[str]  # ids of reports that were seen, and must not be kept
+    cursor: str
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change of one field. A link or label is added (`new`) or removed (`old`)."""
+
+    field: Literal["assignee", "severity", "link", "label"]
+    old: str | None
+    new: str | None
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What a report in some product and component holds until someone decides otherwise."""
+
+    assignee: str | None = None
+    severity: str | None = None  # None where the tracker does not tell
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of `triagebot doctor`."""
+
+    subject: str
+    ok: bool
+    detail: str
+
+
+class Markup(Protocol):
+    """How a comment is spelt in this tracker."""
+
+    def text(self, words: str) -> str:
+        """Anyone's words on one line, such that they cannot act as markup, a link or a mention."""
+
+    def reference(self, report: Report) -> str:
+        """A link to another report."""
+
+    def heading(self, words: str) -> str: ...
+
+    def bullet(self, line: str) -> str: ...
+
+
+class Tracker(Protocol):
+    """An adapter. Its constructor takes a `TrackerSettings` and does not touch the network.
+
+    No method ever returns a restricted report, description or comment. Reads may be retried a
+    few times; a write is sent once.
+    """
+
+    @property
+    def markup(self) -> Markup: ...
+
+    def account(self) -> str | None:
+        """Check the login now. The bot's name as reports spell it, or None if anonymous."""
+
+    def changes(self, cursor: str | None) -> Iterator[Page]:
+        """Everything that changed since `cursor`, or everything. A report may come twice."""
+
+    def fetch(self, id: str) -> Report | None:
+        """The report as it is now, in any product; None if it is restricted or gone."""
+
+    def visible(self, ids: Collection[str]) -> set[str]:
+        """Those of `ids` that are still there, unrestricted, and in the configured products."""
+
+    def matching(self, ids: Collection[str]) -> set[str]:
+        """Those of `ids` that the `query` setting selects; all of them if there is none."""
+
+    def may_cite(self, report: Report, other: Report) -> bool:
+        """Whether everyone who reads `report` may be told about `other`."""
+
+    def people(self, names: Collection[str]) -> list[Person]:
+        """These accounts as they are now. One that the tracker does not know comes disabled."""
+
+    def defaults(self, report: Report) -> Defaults: ...
+
+    def url(self, report: Report) -> str | None:
+        """Where a person opens the report."""
+
+    def own_comment_time(self, report: Report) -> datetime | None:
+        """When the bot commented on the report, if ever. Asks the tracker, never a search index."""
+
+    def add_comment(self, report: Report, text: str) -> None: ...
+
+    def withdraw_comment(self, report: Report) -> None:
+        """Blank or hide the bot's comment, such that `own_comment_time` still finds it."""
+
+    def apply(self, report: Report, edit: Edit) -> None:
+        """Make the edit. Making it twice is the same as making it once."""
+
+    def check(self, edits: Collection[str]) -> list[Finding]:
+        """Whether the products and fields exist, and the account may comment and edit `edits`."""
+
+
+def open_tracker(settings: TrackerSettings) -> Tracker:
+    known = entry_points(group=ENTRY_POINTS)
+    if settings.kind not in known.names:
+        kinds = ", ".join(sorted(known.names))
+        raise TrackerError(f"tracker.kind {settings.kind!r} is not installed: use one of {kinds}")
+    tracker: Tracker = known[settings.kind].load()(settings)
+    return tracker

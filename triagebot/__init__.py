@@ -1,0 +1,1 @@
+"""Flags duplicates, predicts severity and recommends fixers for new bug reports."""

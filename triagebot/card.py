@@ -1,0 +1,52 @@
+"""A trained model's account of itself. It is kept in the manifest, and is cheap to read."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Question = Literal["duplicates", "severity", "fixers"]
+# What a comment or an action asserts, each judged on its own:
+#   duplicate   this older report is the same bug
+#   raise       people will raise the severity (lower: lower it)
+#   fixers      one of the top N will fix it; its probability is the sum of theirs
+#   assignee    the first of them will
+Claim = Literal["duplicate", "raise", "lower", "fixers", "assignee"]
+
+
+class Score(Struct, frozen=True):
+    """One figure on held-out history, beside a simple baseline on the same reports."""
+
+    figure: str
+    value: float
+    baseline: float
+    count: int  # labelled reports behind it
+    error: float  # one standard error of `value`
+
+
+class Cutoff(Struct, frozen=True, array_like=True):
+    """Of the held-out claims at or above `probability`, this share was right."""
+
+    probability: float
+    precision: float
+    coverage: float  # the share of reports on which such a claim was made
+
+
+class ModelCard(Struct, frozen=True, kw_only=True):
+    features: str  # a model whose value differs from the code's must be retrained
+    trained: datetime
+    reports: int
+    first_report: datetime | None
+    last_report: datetime | None
+    settings: dict[str, Any]
+    scores: dict[Question, Score]  # a question with too few labels has none
+    cutoffs: dict[Claim, tuple[Cutoff, ...]]  # only for calibrated claims; rising in coverage
+    limits: dict[Question, str]  # what the history was too poor for, in plain words
+
+    def calibrated(self, claim: Claim) -> bool:
+        return claim in self.cutoffs
+
+    def threshold(self, claim: Claim, precision: float) -> float | None:
+        """The lowest probability that held this precision, or None if none did."""
+        held = [c.probability for c in self.cutoffs.get(claim, ()) if c.precision >= precision]
+        return min(held, default=None)

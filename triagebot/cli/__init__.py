@@ -1,0 +1,43 @@
+"""The command line. A command imports its heavy parts when it runs, so that `--help` is quick."""
+
+import sqlite3
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adapters.tracker import TrackerError
+from triagebot.errors import UserError
+from triagebot.terminal import printable
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they would print local variables, and so the key
+)
+for name in ("demo", "setup", "importing", "suggest", "service", "desk", "evaluate", "models"):
+    if find_spec(f"{__name__}.{name}"):
+        app.add_typer(import_module(f"{__name__}.{name}").commands)
+
+
+@app.callback()
+def options(
+    context: typer.Context,
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Default: $TRIAGEBOT_CONFIG, else ./bot.toml."),
+    ] = None,
+) -> None:
+    """Flags duplicates, predicts severity and recommends fixers for new bug reports."""
+    context.obj = config
+
+
+def main() -> None:
+    try:
+        app()
+    except (UserError, TrackerError, OSError, sqlite3.Error) as error:
+        sys.exit(f"triagebot: {printable(str(error))}")

@@ -1,0 +1,36 @@
+"""The settings of the three questions: when the bot speaks, and how each model learns."""
+
+from datetime import timedelta
+
+from pydantic import PositiveInt
+
+from adapters.settings import Section
+from triagebot.config.values import Duration, Precision
+
+
+class EncoderSettings(Section):
+    enabled: bool = True
+    model: str = "Xenova/all-MiniLM-L6-v2"  # a name on Hugging Face, or a folder
+    file: str = "onnx/model_quantized.onnx"
+
+
+class DuplicateSettings(Section):
+    enabled: bool = True
+    top_n: PositiveInt = 3
+    likely_precision: Precision = 0.6
+    similar_precision: Precision = 0.3
+
+
+class SeveritySettings(Section):
+    enabled: bool = True
+    precision: Precision = 0.5
+    suggest_lower: bool = False
+
+
+class FixerSettings(Section):
+    enabled: bool = True
+    top_n: PositiveInt = 3
+    precision: Precision = 0.8
+    inactive_after: Duration = timedelta(weeks=26)
+    exclude: tuple[str, ...] = ()
+    same_person: dict[str, tuple[str, ...]] = {}  # the account to name -> its owner's others

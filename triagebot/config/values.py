@@ -1,0 +1,21 @@
+"""Kinds of value that several settings share."""
+
+import re
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def parse_duration(value: object) -> timedelta:
+    if isinstance(value, timedelta):
+        return value
+    if found := re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhdw])", str(value).strip().lower()):
+        return timedelta(**{_UNITS[found[2]]: float(found[1])})
+    raise ValueError('give a number and a unit (s, m, h, d or w), such as "10m"')
+
+
+Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
+Precision = Annotated[float, Field(gt=0, le=1)]

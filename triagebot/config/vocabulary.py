@@ -1,0 +1,52 @@
+"""The `[vocabulary]` section: what a tracker's own words mean. Letter case never matters."""
+
+from fnmatch import fnmatchcase
+
+from adapters.report import Report
+from adapters.settings import Section
+
+
+class Vocabulary(Section):
+    fixed: tuple[str, ...] = (
+        *("fixed", "done", "implemented", "delivered", "resolved"),
+        *("errata", "currentrelease", "nextrelease", "rawhide"),
+    )
+    duplicate: tuple[str, ...] = ("duplicate",)
+    closed: tuple[str, ...] = ("resolved", "verified", "closed", "done")
+    # The stock scales of Bugzilla, Mozilla, Red Hat and Jira, merged; most severe first.
+    severities: tuple[str, ...] = (
+        *("blocker", "blocker - p1", "highest", "urgent", "s1", "p0", "p1"),
+        *("critical", "critical - p2", "high", "s2", "p2"),
+        *("major", "major - p3", "medium", "normal", "s3", "p3"),
+        *("minor", "minor - p4", "low", "s4", "p4"),
+        *("trivial", "trivial - p5", "lowest", "p5"),
+    )
+    unset: tuple[str, ...] = ("--", "---", "n/a", "unspecified", "undefined", "none")
+    not_people: tuple[str, ...] = (
+        *("nobody", "nobody@*", "unassigned", "unassigned@*", "*.bugs", "*-bugs", "*-bugs@*"),
+        *("*inbox", "*inbox@*", "*-triaged@*", "*-maint@*", "*-list@*", "*@lists.*", "*[[]bot]"),
+    )
+
+    def is_fixed(self, resolution: str | None) -> bool:
+        return _among(resolution, self.fixed)
+
+    def is_duplicate(self, resolution: str | None) -> bool:
+        return _among(resolution, self.duplicate)
+
+    def is_open(self, report: Report) -> bool:
+        return not (report.resolved or report.resolution or _among(report.status, self.closed))
+
+    def is_unset(self, level: str | None) -> bool:
+        return not level or _among(level, self.unset)
+
+    def rank(self, level: str | None) -> int | None:
+        """A level's place on the scale, 0 the most severe; None if off it, as `enhancement` is."""
+        scale = [name.casefold() for name in self.severities]
+        return scale.index(level.casefold()) if level and level.casefold() in scale else None
+
+    def is_named_like_inbox(self, account: str) -> bool:
+        return any(fnmatchcase(account.casefold(), p.casefold()) for p in self.not_people)
+
+
+def _among(word: str | None, words: tuple[str, ...]) -> bool:
+    return word is not None and word.casefold() in map(str.casefold, words)

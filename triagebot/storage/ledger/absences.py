@@ -1,0 +1,24 @@
+"""People whom an administrator has marked away or excluded."""
+
+import sqlite3
+from datetime import UTC, datetime
+
+SCHEMA = "CREATE TABLE absences (name TEXT PRIMARY KEY, until REAL);"
+
+
+class Absences:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def at(self, now: datetime) -> dict[str, datetime | None]:
+        """Who is absent, and until when; None for one who is excluded."""
+        rows = self._db.execute(
+            "SELECT name, until FROM absences WHERE until IS NULL OR until > ?", (now.timestamp(),)
+        )
+        return {name: until and datetime.fromtimestamp(until, UTC) for name, until in rows}
+
+    def set(self, name: str, until: datetime | None) -> None:
+        self._db.execute("REPLACE INTO absences VALUES (?, ?)", (name, until and until.timestamp()))
+
+    def clear(self, name: str) -> None:
+        self._db.execute("DELETE FROM absences WHERE name = ?", (name,))

@@ -1,0 +1,26 @@
+"""Progress bars, and other people's words made safe to print."""
+
+import re
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# Control characters start terminal escapes; the rest reorder or break the line.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_WORTH_A_BAR = 200
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+    """Show a bar on stderr while `items` are consumed, if they are many and someone is watching."""
+    if not sys.stderr.isatty() or (total is not None and total < _WORTH_A_BAR):
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, label, total=total, console=Console(stderr=True), transient=True)
