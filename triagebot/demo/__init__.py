@@ -1,0 +1,1 @@
+"""A synthetic tracker, and the whole job shown on it."""
