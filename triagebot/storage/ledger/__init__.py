@@ -1,5 +1,6 @@
 """What the bot decided and wrote, and what administrators told it. It cannot be rebuilt."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -22,3 +23,12 @@ class Ledger:
 
     def transaction(self) -> AbstractContextManager[None]:
         return database.transaction(self._db)
+
+    def forget(self, ids: Iterable[str]) -> None:
+        """Drop every word of these reports, wherever it was quoted. What was done stays on record."""
+        before = self._db.total_changes
+        with self.transaction():
+            for id in ids:
+                self.writes.forget_text([id, *self.decisions.forget(id)])
+        if self._db.total_changes > before:
+            database.scrub(self._db)

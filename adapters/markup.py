@@ -1,0 +1,35 @@
+"""Comments as plain text: for the local tracker, for previews, and for other markups to extend."""
+
+import re
+import unicodedata
+
+from adapters.report import Report
+
+_URL_MARK = re.compile(r":/|\bwww\.|\bmailto:", re.IGNORECASE)
+
+
+def one_line(words: str) -> str:
+    """Anyone's words without line breaks, terminal escapes or marks that turn the text around."""
+    seen = (" " if unicodedata.category(c) in ("Cc", "Cf", "Cs") else c for c in words)
+    return " ".join("".join(seen).split())
+
+
+def defang(words: str) -> str:
+    """Break up addresses and mentions, which trackers and mail readers turn into links."""
+    words = _URL_MARK.sub(lambda found: f"{found[0][:-1]} {found[0][-1]}", words)
+    return words.replace("@", "\N{FULLWIDTH COMMERCIAL AT}")
+
+
+class PlainMarkup:
+    def text(self, words: str) -> str:
+        return defang(one_line(words))
+
+    def reference(self, report: Report) -> str:
+        name = self.text(report.name)
+        return f"#{name}" if name.isdigit() else name
+
+    def heading(self, words: str) -> str:
+        return f"{words}:"
+
+    def bullet(self, line: str) -> str:
+        return f"- {line}"

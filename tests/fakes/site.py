@@ -1,0 +1,75 @@
+"""The one interface through which tests act on a tracker, fake or real, as its people.
+
+A module `tests/fakes/NAME.py` offers its sites as `SITES`: a name for each dialect, and a function
+that takes a scratch folder and is a context manager for a fresh `Site`. A real server is listed
+only when its environment variable is set. What a site cannot do, it answers with `pytest.skip`.
+"""
+
+from datetime import datetime, timedelta
+from typing import Literal, Protocol
+
+from adapters.settings import TrackerSettings
+
+KEY = "canary0key0Zq81xWv7Lm3Tt5Rr9Pp2Nn4Kk6Hh8"  # the bot's API key on every fake
+
+Fault = Literal[
+    "429",  # with "Retry-After: 0"; nothing is stored
+    "503",  # nothing is stored
+    "login page",  # HTML with status 200; nothing is stored
+    "drop after storing",  # the request takes effect, and the connection breaks with no answer
+]
+
+
+class Site(Protocol):
+    """People are named as reports spell them, and reports by the id that `file` returned."""
+
+    key: str | None  # the bot's secret; tests put it in $TRIAGEBOT_API_KEY
+    bot: str
+    people: tuple[str, ...]  # at least five enabled people; the first files reports by default
+    products: tuple[str, str]  # `settings` names the first only
+    severities: tuple[str, str, str]  # (severe, what a new report gets by default, minor)
+    requests: int  # how many the bot has sent so far
+    writes: int  # how many of them were meant to change something
+
+    def settings(self) -> TrackerSettings:
+        """How the bot reaches the site, with no pause between requests."""
+
+    def now(self) -> datetime:
+        """The site's clock. A fake's starts where it likes, and gains a second with each write."""
+
+    def advance(self, time: timedelta) -> None: ...
+
+    def file(
+        self,
+        summary: str,
+        description: str = "",
+        *,
+        by: str | None = None,
+        product: str | None = None,
+        restricted: bool = False,
+    ) -> str:
+        """File a report with the default assignee and severity. Returns its id."""
+
+    def comment(self, id: str, text: str, *, by: str, private: bool = False) -> None: ...
+
+    def change(self, id: str, *, by: str, **fields: str) -> None:
+        """Set `summary`, `assignee` or `severity`, or add a `label`, or a `link` to an id."""
+
+    def resolve(self, id: str, *, by: str, duplicate_of: str | None = None) -> None:
+        """Close it as fixed, or as a duplicate."""
+
+    def restrict(self, id: str) -> None:
+        """Hide it from the bot and the public, as silently as the real tracker does."""
+
+    def move(self, id: str, product: str) -> None:
+        """The last of `people` moves it."""
+
+    def disable(self, name: str) -> None: ...
+
+    def bot_comments(self, id: str) -> list[str]:
+        """The bot's comments as stored, also on a report that has been restricted since."""
+
+    def fail(self, fault: Fault | None, *, on: Literal["reads", "writes"] = "writes") -> None:
+        """Answer every such request of the bot's with this fault, until it is set to None."""
+
+    def revoke_key(self, revoked: bool = True) -> None: ...

@@ -1,0 +1,90 @@
+"""The outbox and the audit trail: every write, recorded before it is sent."""
+
+import sqlite3
+from collections.abc import Collection
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from adapters.tracker import Edit
+
+SCHEMA = """
+    CREATE TABLE writes (
+        number INTEGER PRIMARY KEY, id TEXT NOT NULL, state TEXT NOT NULL, time REAL NOT NULL,
+        body BLOB NOT NULL
+    );
+    CREATE INDEX writes_by_id ON writes (id);
+    CREATE INDEX writes_by_time ON writes (time);
+    CREATE INDEX writes_by_state ON writes (state);
+"""
+
+State = Literal[
+    "planned",  # an edit that follows its comment
+    "sending",  # it may have reached the tracker
+    "done",
+    "dropped",  # not made; `note` says why
+    "undone",  # made, and taken back by a later write
+]
+
+
+class Write(Struct, frozen=True, kw_only=True):
+    id: str  # the report's
+    kind: Literal["comment", "edit", "withdrawal"]
+    time: datetime
+    state: State = "planned"
+    text: str | None = None  # a comment's; None once a report that it quoted has been purged
+    edit: Edit | None = None  # with the old value
+    model: str = ""
+    reason: str = ""  # never holds a report's words
+    note: str = ""
+    undoes: int | None = None  # the number of the write that this one takes back
+    number: int = 0  # given by `Writes.add`
+
+
+_decode = msgspec.json.Decoder(Write).decode
+
+
+class Writes:
+    """Lists are in the order in which the writes were planned."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, write: Write) -> Write:
+        row = (write.id, write.state, write.time.timestamp(), msgspec.json.encode(write))
+        added = self._db.execute("INSERT INTO writes VALUES (NULL, ?, ?, ?, ?)", row)
+        return replace(write, number=added.lastrowid)
+
+    def mark(
+        self, write: Write, state: State, *, at: datetime | None = None, note: str = ""
+    ) -> None:
+        (stored,) = self._select("number = ?", write.number)  # it may have been purged since
+        self._update(replace(stored, state=state, time=at or stored.time, note=note))
+
+    def of(self, id: str) -> list[Write]:
+        return self._select("id = ?", id)
+
+    def since(self, moment: datetime) -> list[Write]:
+        return self._select("time >= ?", moment.timestamp())
+
+    def unsettled(self) -> list[Write]:
+        return self._select("state IN ('planned', 'sending')")
+
+    def forget_text(self, ids: Collection[str]) -> None:
+        for id in ids:
+            for write in self.of(id):
+                self._update(replace(write, text=None))
+
+    def _update(self, write: Write) -> None:
+        self._db.execute(
+            "UPDATE writes SET state = ?, time = ?, body = ? WHERE number = ?",
+            (write.state, write.time.timestamp(), msgspec.json.encode(write), write.number),
+        )
+
+    def _select(self, condition: str, *values: object) -> list[Write]:
+        query = f"SELECT number, body FROM writes WHERE {condition} ORDER BY number"
+        rows = self._db.execute(query, values)
+        return [replace(_decode(body), number=number) for number, body in rows]
