@@ -1,0 +1,31 @@
+"""The `suggest` command."""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+
+
+@commands.command()
+def suggest(
+    context: typer.Context,
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE|ID...", help="Files of reports, or ids of stored reports."),
+    ],
+    as_json: Annotated[bool, typer.Option("--json", help="One line of JSON per report.")] = False,
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="Candidates per list.")] = 3,
+) -> None:
+    """Answer reports as if they had just been filed.
+
+    Lists the best candidates, however unlikely. Stores nothing, and does not use the tracker.
+    """
+    from triagebot.config.loading import load_config
+    from triagebot.desk import suggesting
+    from triagebot.storage.history import History
+
+    config = load_config(context.obj)
+    with closing(History(config.state_dir)) as history:
+        suggesting.suggest(config, history, sources, top=top, as_json=as_json)

@@ -1,0 +1,1 @@
+"""What the person who runs triage reads and corrects."""

@@ -1,0 +1,36 @@
+"""Terminal output in which other people's words stay words."""
+
+import json
+
+import msgspec
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from triagebot.terminal import printable
+
+
+def console() -> Console:
+    """Markup and emoji codes are off, so that `[red]` or `:bug:` in a summary is printed as is."""
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def line(words: str, style: str = "") -> Text:
+    return Text(printable(" ".join(words.split())), style)
+
+
+def stack(*lines: Text) -> Text:
+    return Text("\n").join(filter(None, lines))
+
+
+def table(*headers: str) -> Table:
+    """Cells wrap, and are never cut: half an id or a login is of no use."""
+    plain = Table(box=None, pad_edge=False, header_style="bold", show_header=any(headers))
+    for header in headers:
+        plain.add_column(header, overflow="fold")
+    return plain
+
+
+def json_text(value: object) -> str:
+    """One line of ASCII, so that it too is safe to print."""
+    return json.dumps(msgspec.to_builtins(value))
