@@ -1,0 +1,1 @@
+"""Bugzilla over REST: stock 5.x, Mozilla's and Red Hat's."""
