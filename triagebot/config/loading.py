@@ -1,22 +1,162 @@
-"""Finds and reads the config file."""
+"""Finds and reads the config file. No message repeats a value, since it might be a secret."""
 
 import os
+import re
 import tomllib
+from collections.abc import Iterator
+from datetime import date, datetime
+from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Any, TypeVar
 
+from pydantic import ValidationError
+
+from adapters.settings import KEY_VARIABLE, Section
+from adapters.tracker import ENTRY_POINTS
 from triagebot.config import Config
+from triagebot.config.mistakes import describe, nearest
+from triagebot.errors import UserError
+
+S = TypeVar("S", bound=Section)
+
+_SECRET_NAME = re.compile(r"(^|[_-])((api_?)?key|token|secret|password|passwd|pat)$", re.I)
+_SECRET_IN_URL = re.compile(r"^(\w+://)?[^/]*@|[?&][\w-]*(key|token|password)=", re.I)
+_TOKEN = re.compile(r"[A-Za-z0-9+/]{40,}=*|[A-Za-z0-9]{24,}|ATATT[\w=-]+")
 
 
 def find_config(given: Path | None) -> Path | None:
     """`--config`, else $TRIAGEBOT_CONFIG, else ./bot.toml if there is one."""
     if named := given or os.environ.get("TRIAGEBOT_CONFIG"):
-        return Path(named)
-    return Path("bot.toml") if Path("bot.toml").exists() else None
+        return Path(named).expanduser()
+    return Path("bot.toml") if os.path.lexists("bot.toml") else None
 
 
 def load_config(given: Path | None) -> Config:
     path = find_config(given)
-    table = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
+    config = _read(path) if path else Config()
     if state_dir := os.environ.get("TRIAGEBOT_STATE_DIR"):
-        table["state_dir"] = state_dir
-    return Config.model_validate(table)
+        return config.model_copy(update={"state_dir": Path(state_dir).expanduser()})
+    return config
+
+
+def _read(path: Path) -> Config:
+    table = _parse(path)
+    folder = path.absolute().parent
+    try:
+        _refuse_secrets(table, folder)
+        _check_answer_from(table.get("answer_from"))
+        config = Config.model_validate(table)
+        _check_whole(config)
+    except ValidationError as error:
+        raise UserError(f"{path}: {describe(error)}") from None
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+    return _with_encoder_folder(_anchored(config, folder), folder)
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        problem = "no such config file: check --config and $TRIAGEBOT_CONFIG, or run triagebot init"
+    except OSError as error:
+        problem = f"cannot read the config file: {error.strerror}"
+    except UnicodeDecodeError:
+        problem = "not UTF-8 text: save it as UTF-8"
+    except tomllib.TOMLDecodeError as error:
+        problem = f"not valid TOML: {error}"
+        if re.match("Invalid value|Expected newline", str(error)):
+            problem += (
+                '; write text in straight quotes, as in "10m", and true or false in lowercase'
+            )
+        elif re.match("Unescaped|Invalid hex", str(error)):
+            problem += "; write text with backslashes in single quotes"
+    except RecursionError:
+        problem = "not valid TOML: nested too deeply"
+    raise UserError(f"{path}: {problem}")
+
+
+def _refuse_secrets(table: dict[str, Any], folder: Path) -> None:
+    for name, value in _strings(table):
+        if name == "tracker.url":
+            secret = bool(_SECRET_IN_URL.search(value))
+        elif name == "tracker.api_key_file":
+            secret = _looks_like_token(value) and not os.path.lexists(folder / value)
+        else:
+            keyed_by_user = name.startswith(("fixers.same_person.", "tracker.may_cite."))
+            secret = not keyed_by_user and bool(_SECRET_NAME.search(name.rpartition(".")[2]))
+        if secret:
+            raise UserError(
+                f"{name} seems to hold a secret, which does not belong in the config: put it in "
+                f"${KEY_VARIABLE}, or in a file that tracker.api_key_file names"
+            )
+
+
+def _looks_like_token(value: str) -> bool:
+    mixed = all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
+    return mixed and not value.startswith("/") and bool(_TOKEN.fullmatch(value))
+
+
+def _strings(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _strings(value, f"{prefix}{key}.")
+        elif isinstance(value, str):
+            yield prefix + key, value
+
+
+def _check_answer_from(value: object) -> None:
+    """A wrong guess here would answer old reports, and pydantic takes 2027 for a time in 1970."""
+    if isinstance(value, str) and "-" in value:
+        try:
+            value = datetime.fromisoformat(value)
+        except ValueError:
+            value = ""
+    if value is None or (isinstance(value, datetime) and value.tzinfo):
+        return
+    if not isinstance(value, date):
+        raise UserError("answer_from must be a time with its zone, such as 2027-01-04T00:00:00Z")
+    time = f"{value:%Y-%m-%dT%H:%M:%S}"
+    raise UserError(f"answer_from has no time zone: write {time}Z for UTC, or as {time}+01:00")
+
+
+def _check_whole(config: Config) -> None:
+    if not config.dry_run and config.answer_from is None:
+        raise UserError(
+            "dry_run = false needs answer_from, so that old reports are left alone: add a line "
+            "such as answer_from = 2027-01-04T00:00:00Z above the first table"
+        )
+    if "kind" in config.tracker.model_fields_set:
+        kinds = sorted(entry_points(group=ENTRY_POINTS).names)
+        if config.tracker.kind not in kinds:
+            raise UserError(
+                f"tracker.kind must be one of {', '.join(kinds)}: "
+                f'the nearest is "{nearest(config.tracker.kind, kinds)}"'
+            )
+
+
+def _anchored(section: S, folder: Path) -> S:
+    """The section with every path, the default ones too, taken from the config's folder."""
+    changes: dict[str, object] = {}
+    for name, value in section:
+        if isinstance(value, Section):
+            changes[name] = _anchored(value, folder)
+        elif isinstance(value, Path):
+            changes[name] = _located(str(value), folder)
+    return section.model_copy(update=changes)
+
+
+def _located(written: str, folder: Path) -> Path:
+    # An unset variable stays as it is written: $CREDENTIALS_DIRECTORY exists only under systemd,
+    # and most commands work without the key.
+    expanded = os.path.expandvars(os.path.expanduser(written))  # noqa: PTH111 (Path's may raise)
+    return Path(expanded) if expanded.startswith("$") else folder / expanded
+
+
+def _with_encoder_folder(config: Config, folder: Path) -> Config:
+    model = config.encoder.model
+    located = _located(model, folder)
+    if not model.startswith((".", "~", "$")) and not located.is_dir():
+        return config
+    encoder = config.encoder.model_copy(update={"model": str(located)})
+    return config.model_copy(update={"encoder": encoder})
