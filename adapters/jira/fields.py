@@ -1,0 +1,138 @@
+"""An issue's JSON as the fields of a `Report`: API v2 or v3, Cloud or Data Center."""
+
+from collections.abc import Callable, Collection
+from datetime import datetime
+from typing import Any
+
+from adapters.jira.changelog import Field, history, keys_linked_by
+from adapters.jira.values import Json, account, choice, moment, text
+from adapters.report import Change, Comment
+from adapters.tracker import MAX_DESCRIPTION
+
+INTERNAL = "sd.public.comment"  # the comment property by which Service Management hides one
+
+# Jira's field -> ours, and how to read it. Of several components or versions, the first by name.
+_DIRECT: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    "created": ("created", lambda value: value and moment(value)),
+    "summary": ("summary", lambda value: value or ""),
+    "description": ("description", lambda value: (text(value) or "")[:MAX_DESCRIPTION] or None),
+    "project": ("product", lambda value: value and value.get("key")),
+    "components": ("component", choice),
+    "versions": ("version", choice),
+    "issuetype": ("type", choice),
+    "reporter": ("reporter", account),
+    "assignee": ("assignee", account),
+    "priority": ("priority", choice),
+    "status": ("status", choice),
+    "resolution": ("resolution", choice),
+    "labels": ("labels", lambda value: tuple(value or ())),
+}
+ACCESS_FIELDS = ("project", "security", "issuerestriction")
+READ_FIELDS = (
+    *_DIRECT,
+    *("security", "issuerestriction", "comment", "issuelinks"),
+    *("updated", "resolutiondate", "statuscategorychangedate"),
+)
+
+
+def report_fields(
+    issue: Json,
+    *,
+    severity_field: str = "",
+    readable_groups: Collection[str] = (),
+    own_account: str | None = None,
+) -> dict[str, Any]:
+    """Only the fields that the JSON carries.
+
+    `severity_field` is a field's id, or its name if the issue comes with `names`. A duplicate
+    link that `own_account` added counts only once the issue is resolved as a duplicate.
+    """
+    fields = issue["fields"]
+    found = {name: read(fields[id]) for id, (name, read) in _DIRECT.items() if id in fields}
+    found["id"] = str(issue["id"])
+    if "key" in issue:
+        found["key"] = issue["key"]
+    severity = _field(severity_field or "priority", issue.get("names") or {})
+    if severity.id in fields:
+        found["severity"] = choice(fields[severity.id])
+    if "security" in fields or "issuerestriction" in fields:
+        found["restricted"] = is_restricted(issue, readable_groups)
+    if fields.get("comment") is not None:
+        found["comments"] = _comments(fields["comment"]["comments"], readable_groups)
+    # Part of a changelog would rewind the report to a state that it never had.
+    if issue.get("changelog") and not is_cut_short(issue["changelog"], "histories"):
+        found["history"] = history(issue, severity)
+    if "status" in fields or "resolutiondate" in fields:
+        found["resolved"] = _resolved(fields, found.get("history", ()))
+    if "issuelinks" in fields:
+        links = fields["issuelinks"] or ()
+        found["links"] = tuple(dict.fromkeys(str(other_end(link)["id"]) for link in links))
+        found["duplicate_of"] = _original(issue, own_account)
+    return found
+
+
+def is_restricted(issue: Json, readable_groups: Collection[str]) -> bool:
+    """Whether it has a security level, or is limited to roles in a team-managed project."""
+    level = issue["fields"].get("security")
+    roles = (issue["fields"].get("issuerestriction") or {}).get("issuerestrictions") or {}
+    return any(roles.values()) or bool(level and level.get("name") not in readable_groups)
+
+
+def is_internal(comment: Json) -> bool:
+    """Whether Service Management hides it from customers. Only Cloud has `jsdPublic`."""
+    flags = [p.get("value") or {} for p in comment.get("properties") or () if p["key"] == INTERNAL]
+    flagged = any(flag.get("internal") in (True, "true") for flag in flags)
+    return not comment.get("jsdPublic", not flagged)
+
+
+def is_cut_short(page: Json, key: str) -> bool:
+    return bool(len(page[key]) < page.get("total", 0))
+
+
+def other_end(link: Json) -> Json:
+    end: Json = link.get("outwardIssue") or link["inwardIssue"]
+    return end
+
+
+def _field(wanted: str, names: dict[str, str]) -> Field:
+    for id, name in names.items():
+        if wanted == id or (wanted not in names and wanted.casefold() == name.casefold()):
+            return Field(id, name)
+    return Field(wanted.casefold(), wanted)
+
+
+def _comments(comments: list[Json], readable_groups: Collection[str]) -> tuple[Comment, ...]:
+    public = [
+        Comment(author=account(comment.get("author")), time=moment(comment["created"]))
+        for comment in comments
+        if not is_internal(comment)
+        and (not comment.get("visibility") or comment["visibility"].get("value") in readable_groups)
+    ]
+    return tuple(sorted(public, key=lambda comment: comment.time))
+
+
+def _resolved(fields: Json, changes: Collection[Change]) -> datetime | None:
+    """Many workflows close an issue without a resolution, and so without a resolution date."""
+    if fields.get("resolutiondate") and fields.get("resolution", True):
+        return moment(fields["resolutiondate"])
+    if ((fields.get("status") or {}).get("statusCategory") or {}).get("key") != "done":
+        return None
+    if fields.get("statuscategorychangedate"):
+        return moment(fields["statuscategorychangedate"])
+    if transitions := [change.time for change in changes if change.field == "status"]:
+        return transitions[-1]
+    latest = fields.get("updated") or fields.get("created")
+    return moment(latest) if latest else None
+
+
+def _original(issue: Json, own_account: str | None) -> str | None:
+    """A link shows only its other end: the duplicate is the one that has an `outwardIssue`."""
+    fields = issue["fields"]
+    confirmed = "duplicate" in (choice(fields.get("resolution")) or "").casefold()
+    own = keys_linked_by(issue, own_account) if own_account and not confirmed else set()
+    for link in fields["issuelinks"] or ():
+        kind = f"{link['type'].get('name')} {link['type'].get('outward')}".casefold()
+        original = link.get("outwardIssue")
+        if "duplicate" in kind and original and original.get("key") not in own:
+            return str(original["id"])
+    return None
