@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from triagebot.clock import wall_clock
+
 commands = typer.Typer()
 
 
@@ -28,4 +30,4 @@ def suggest(
 
     config = load_config(context.obj)
     with closing(History(config.state_dir)) as history:
-        suggesting.suggest(config, history, sources, top=top, as_json=as_json)
+        suggesting.suggest(config, history, sources, wall_clock(), top=top, as_json=as_json)

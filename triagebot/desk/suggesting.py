@@ -1,11 +1,12 @@
 """Answers reports from files, or stored ones, as if they had just been filed."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 import structlog
 
-from adapters.exports import read_reports
+from adapters.exports import Options, read_reports
 from adapters.report import Report
 from triagebot.card import ModelCard
 from triagebot.config import Config
@@ -31,13 +32,20 @@ def trained_engine(config: Config, history: History) -> tuple[Engine, ModelCard]
 
 
 def suggest(
-    config: Config, history: History, sources: Sequence[str], *, top: int, as_json: bool
+    config: Config,
+    history: History,
+    sources: Sequence[str],
+    now: datetime,
+    *,
+    top: int,
+    as_json: bool,
 ) -> None:
     asked: dict[str, Report] = {}
     from_files: dict[str, Report] = {}
     for source in sources:
         if Path(source).exists() and not Path(source).is_dir():
-            read = _read_unrestricted(Path(source))
+            reports = read_reports(Path(source), Options(tracker=config.tracker), now=now)
+            read = {report.id: report for report in reports}
             from_files |= read
             asked |= read
         elif stored := history.find(source):
@@ -46,6 +54,9 @@ def suggest(
             raise UserError(
                 f"{source} is neither a file nor a stored report: check it, or run `triagebot sync`"
             )
+
+    if not asked:
+        structlog.get_logger().warning("no unrestricted report to answer", files=list(sources))
 
     def lookup(id: str) -> Report | None:
         return from_files.get(id) or history.get(id)
@@ -65,10 +76,3 @@ def suggest(
         screen.print()
     for question, limit in card.limits.items():
         screen.print(line(f"Note on {question}: {limit}", "dim"))
-
-
-def _read_unrestricted(path: Path) -> dict[str, Report]:
-    reports = read_reports(path)
-    if restricted := sum(report.restricted for report in reports):
-        structlog.get_logger().warning("restricted reports are not answered", count=restricted)
-    return {report.id: report for report in reports if not report.restricted}

@@ -1,0 +1,131 @@
+"""The bot's past suggestions, dry runs included, scored against what people later did.
+
+`status` imports this, so it must stay light.
+"""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+from adapters.report import Report
+from triagebot.answering.rules import why_not_new
+from triagebot.config import Config
+from triagebot.evidence.outcomes import Outcomes
+from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.storage.ledger import Ledger
+from triagebot.storage.ledger.decisions import Decision
+
+SECTIONS = ("likely duplicates", "similar reports", "severity", "fixers")
+WINDOWS = (30, 90)  # days
+# Agreement shows within days, and disagreement often never does. Waiting for every report to
+# close would count the hits long before the misses.
+_PATIENCE = timedelta(days=14)
+
+Verdict = bool | None  # None while people have not shown what they think
+
+
+class Tally(Struct, frozen=True):
+    section: str
+    days: int
+    right: int
+    wrong: int
+    undecided: int
+
+    def __str__(self) -> str:
+        judged = self.right + self.wrong
+        parts = []
+        if judged:
+            parts.append(f"{self.right} of {judged} right ({self.right / judged:.0%})")
+        if self.undecided:
+            parts.append(f"{self.undecided} undecided")
+        return ", ".join(parts) or "none suggested"
+
+
+def live_accuracy(config: Config, history: History, ledger: Ledger, now: datetime) -> list[Tally]:
+    """One tally for each section and window."""
+    decisions = [
+        decision
+        for decision in ledger.decisions.since(now - timedelta(days=max(WINDOWS)))
+        if decision.state in ("answered", "dry")
+    ]
+    ids = (id for d in decisions for id in (d.id, *d.shown.likely, *d.shown.similar))
+    reports = _with_originals(ids, history)
+    judge = _Judge(config, reports.values(), history.notes.get(OWN_ACCOUNT), now)
+    verdicts = [
+        (section, now - decision.time, verdict)
+        for decision in decisions
+        if decision.id in reports
+        for section, verdict in judge.verdicts(decision, reports[decision.id])
+    ]
+
+    def tally(section: str, days: int) -> Tally:
+        found = [v for s, age, v in verdicts if s == section and age <= timedelta(days=days)]
+        return Tally(section, days, found.count(True), found.count(False), found.count(None))
+
+    return [tally(section, days) for section in SECTIONS for days in WINDOWS]
+
+
+def _with_originals(ids: Iterable[str], history: History) -> dict[str, Report]:
+    """These reports, and those that they were marked as duplicates of."""
+    reports: dict[str, Report] = {}
+    wanted = list(ids)
+    while wanted:
+        id = wanted.pop()
+        if id not in reports and (report := history.get(id)):
+            reports[id] = report
+            if report.duplicate_of:
+                wanted.append(report.duplicate_of)
+    return reports
+
+
+class _Judge:
+    def __init__(
+        self, config: Config, reports: Iterable[Report], bot: str | None, now: datetime
+    ) -> None:
+        self._config = config
+        self._outcomes = Outcomes(list(reports), config)
+        self._bot = bot
+        self._now = now
+
+    def verdicts(self, decision: Decision, report: Report) -> Iterator[tuple[str, Verdict]]:
+        shown = decision.shown
+        if shown.likely:
+            yield "likely duplicates", self._duplicate(decision, report, shown.likely)
+        if shown.similar:
+            yield "similar reports", self._duplicate(decision, report, shown.similar)
+        if shown.severity:
+            yield "severity", self._severity(decision, report)
+        if shown.fixers and (fixer := self._outcomes.fixer(report)):
+            yield "fixers", fixer in shown.fixers
+        elif shown.fixers and self._config.vocabulary.is_open(report):
+            yield "fixers", None  # once closed without a fix, it has no fixer to compare with
+
+    def _duplicate(self, decision: Decision, report: Report, offered: Iterable[str]) -> Verdict:
+        if any(self._outcomes.same_bug(report.id, other) for other in offered):
+            return True
+        if self._config.vocabulary.is_duplicate(report.resolution) and not report.duplicate_of:
+            return None  # the tracker does not say of what
+        return False if self._settled(decision, report) else None
+
+    def _severity(self, decision: Decision, report: Report) -> Verdict:
+        sign = -1 if decision.shown.upwards else 1  # rank 0 is the most severe
+        before, suggested, present = map(
+            self._config.vocabulary.rank,
+            (report.as_of(decision.time).severity, decision.shown.severity, report.severity),
+        )
+        moved = present is not None and (
+            present == suggested or (before is not None and sign * (present - before) > 0)
+        )
+        setters = [change.who for change in report.history or () if change.field == "severity"]
+        by_the_bot = self._bot is not None and setters[-1:] == [self._bot]
+        if moved and not by_the_bot:
+            return True
+        return moved if self._settled(decision, report) else None
+
+    def _settled(self, decision: Decision, report: Report) -> bool:
+        """Closed, or triaged by a person who has had time to act on the suggestion."""
+        if not self._config.vocabulary.is_open(report):
+            return True
+        triaged = why_not_new(report, self._config, self._bot) is not None
+        return triaged and self._now - decision.time > _PATIENCE
