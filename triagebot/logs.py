@@ -8,6 +8,7 @@ from types import TracebackType
 import structlog
 from structlog.typing import EventDict, Processor
 
+from adapters.settings import KEY_VARIABLE
 from triagebot.terminal import printable
 
 DEBUG_VARIABLE = "TRIAGEBOT_DEBUG"
@@ -21,11 +22,12 @@ _secrets: set[str] = set()
 
 def hide(secret: str | None) -> None:
     """Keep this out of every log line, even where an unexpected exception quotes it."""
-    if secret:
+    if secret := (secret or "").strip():
         _secrets.add(secret)
 
 
 def configure_logging() -> None:
+    hide(os.environ.get(KEY_VARIABLE))
     level = logging.DEBUG if os.environ.get(DEBUG_VARIABLE) else logging.INFO
     # A desktop's terminals inherit the variable from the systemd session that started them.
     journal = "JOURNAL_STREAM" in os.environ and not sys.stderr.isatty()

@@ -1,0 +1,110 @@
+"""The `models` and `schedule` commands. A running daemon follows what they change."""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from triagebot.cli.service import AsJson
+from triagebot.clock import wall_clock
+
+commands = typer.Typer()
+models = typer.Typer(no_args_is_help=True, help="List, inspect, promote and roll back models.")
+schedule = typer.Typer(help="Show or change the retraining schedule.")
+commands.add_typer(models, name="models")
+commands.add_typer(schedule, name="schedule")
+
+Version = Annotated[str | None, typer.Argument(help="Such as v3.", show_default=False)]
+
+
+@models.command("list")
+def list_(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the stored versions, newest first, and verify each."""
+    from triagebot.config.loading import load_config
+    from triagebot.service import versions, wording
+
+    stored = versions.inspect_all(load_config(context.obj))
+    if as_json:
+        print(wording.to_json(stored))
+    else:
+        rows = [(model.name, wording.model_line(model)) for model in stored]
+        print(wording.table(rows) or "There is no model yet: run `triagebot train`.")
+
+
+@models.command()
+def show(context: typer.Context, version: Version = None, as_json: AsJson = False) -> None:
+    """Show a version's data and scores; by default the active one's."""
+    from triagebot.config.loading import load_config
+    from triagebot.service import versions, wording
+
+    config = load_config(context.obj)
+    model = versions.inspect(config, version)
+    rows = wording.model_rows(model, config, wall_clock())
+    print(wording.to_json(model) if as_json else wording.table(rows))
+
+
+@models.command()
+def promote(context: typer.Context, version: Version = None) -> None:
+    """Make a version serve, by default the newest, and release a rollback."""
+    from triagebot.config.loading import load_config
+    from triagebot.service import versions
+
+    name = versions.promote(load_config(context.obj), version)
+    print(f"{name} is active. New models that pass the gate will replace it.")
+
+
+@models.command()
+def rollback(context: typer.Context, version: Version = None) -> None:
+    """Go back to a version, by default the one that served before, and hold it."""
+    from triagebot.config.loading import load_config
+    from triagebot.service import versions
+
+    name = versions.roll_back(load_config(context.obj), version)
+    print(f"{name} is active, and held until you run `triagebot models promote`.")
+
+
+@schedule.callback(invoke_without_command=True)
+def show_schedule(context: typer.Context, as_json: AsJson = False) -> None:
+    if context.invoked_subcommand is None:
+        _show_schedule(context, as_json)
+
+
+@schedule.command("set")
+def set_(context: typer.Context, cron: str) -> None:
+    """Override the config's schedule with a crontab line, such as "30 3 * * 0"."""
+    _override_schedule(context, cron)
+
+
+@schedule.command()
+def off(context: typer.Context) -> None:
+    """Stop retraining on a schedule."""
+    _override_schedule(context, "off")
+
+
+@schedule.command()
+def reset(context: typer.Context) -> None:
+    """Go back to the config's schedule."""
+    _override_schedule(context, None)
+
+
+def _override_schedule(context: typer.Context, cron: str | None) -> None:
+    from triagebot.config.loading import load_config
+    from triagebot.service.schedule import override_schedule
+    from triagebot.storage.ledger import Ledger
+
+    with closing(Ledger(load_config(context.obj).state_dir)) as ledger:
+        override_schedule(ledger, cron, wall_clock())
+    _show_schedule(context, as_json=False)
+
+
+def _show_schedule(context: typer.Context, as_json: bool) -> None:
+    from triagebot.config.loading import load_config
+    from triagebot.service.schedule import current_schedule
+    from triagebot.service.wording import next_training, table, to_json
+    from triagebot.storage.ledger import Ledger
+
+    config, now = load_config(context.obj), wall_clock()
+    with closing(Ledger(config.state_dir)) as ledger:
+        current = current_schedule(config, ledger, now)
+    rows = [("Schedule", str(current)), ("Next training", next_training(current.due, now))]
+    print(to_json(current) if as_json else table(rows))

@@ -1,0 +1,92 @@
+"""The commands that run the bot and keep it current: `run`, `sync`, `train` and `status`."""
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from triagebot.clock import wall_clock
+
+if TYPE_CHECKING:
+    from triagebot.config import Config
+
+commands = typer.Typer()
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@commands.command()
+def sync(context: typer.Context) -> None:
+    """Bring the history up to date from the tracker."""
+    from adapters.tracker import open_tracker
+    from triagebot.answering.sync import sync as sync_history
+    from triagebot.config.loading import load_config
+    from triagebot.logs import hide
+    from triagebot.storage.history import History
+    from triagebot.storage.ledger import Ledger
+    from triagebot.text.library import read_ahead
+
+    config = load_config(context.obj)
+    hide(config.tracker.api_key())
+    tracker = open_tracker(config.tracker)
+    with closing(History(config.state_dir)) as history, closing(Ledger(config.state_dir)) as ledger:
+        revision = history.revision
+        counts = sync_history(config, tracker, history, ledger, wall_clock())
+        print(
+            f"{counts['added']:,} added, {counts['updated']:,} updated, "
+            f"{counts['restricted']:,} restricted and left out; {len(history):,} reports stored"
+        )
+        read_ahead(config, history, revision)
+
+
+@commands.command()
+def train(context: typer.Context) -> None:
+    """Train a model, check it against the active one, and promote it."""
+    from triagebot.config.loading import load_config
+    from triagebot.service import retraining, versions, wording
+
+    config = load_config(context.obj)
+    training = retraining.train(config, wall_clock())
+    rows = wording.model_rows(versions.inspect(config, training.version), config, wall_clock())
+    print(wording.table([*rows, ("Result", wording.verdict(training))]))
+
+
+@commands.command()
+def run(
+    context: typer.Context,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Write nothing, whatever the config says.")
+    ] = False,
+    once: Annotated[bool, typer.Option("--once", help="Poll once, and exit.")] = False,
+) -> None:
+    """Answer new reports. On first start it syncs and trains by itself."""
+    import structlog
+
+    from triagebot.config.loading import load_config
+    from triagebot.service.daemon import run_once, serve
+
+    def load() -> "Config":
+        config = load_config(context.obj)
+        return config.model_copy(update={"dry_run": True}) if dry_run else config
+
+    if once:
+        decided = run_once(load(), wall_clock)
+        structlog.get_logger().info("polled" if decided else "polled; nothing was due", **decided)
+    else:
+        serve(load, wall_clock)
+
+
+@commands.command()
+def status(context: typer.Context, as_json: AsJson = False) -> None:
+    """Show the bot's health. Exits with 1 if something needs attention."""
+    from triagebot.config.loading import load_config
+    from triagebot.service.health import check
+    from triagebot.service.status import status_rows
+    from triagebot.service.wording import table, to_json
+    from triagebot.storage.history import History
+    from triagebot.storage.ledger import Ledger
+
+    config, now = load_config(context.obj), wall_clock()
+    with closing(History(config.state_dir)) as history, closing(Ledger(config.state_dir)) as ledger:
+        health = check(config, history, ledger, now)
+    print(to_json(health) if as_json else table(status_rows(health, now)))
+    raise typer.Exit(1 if health.alarms else 0)
