@@ -25,10 +25,12 @@ class Ledger:
         return database.transaction(self._db)
 
     def forget(self, ids: Iterable[str]) -> None:
-        """Drop every word of these reports, wherever it was quoted. What was done stays on record."""
+        """Drop every word of these reports, wherever quoted. What was done stays on record."""
         before = self._db.total_changes
         with self.transaction():
             for id in ids:
                 self.writes.forget_text([id, *self.decisions.forget(id)])
+                for write in self.writes.unsettled(id):
+                    self.writes.mark(write, "dropped", note=decisions.GONE)
         if self._db.total_changes > before:
             database.scrub(self._db)

@@ -8,8 +8,10 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from adapters.tracker import Edit
+from triagebot.card import Claim
 from triagebot.storage import database
 from triagebot.suggestion import Reason, Suggestion
 
@@ -31,6 +33,7 @@ State = Literal[
     "skipped",  # a rule says that the report is not the bot's to answer
     "set aside",  # answering it failed; it is tried again at `retry`
 ]
+GONE = "it is restricted or gone"
 
 
 class Shown(Struct, frozen=True):
@@ -50,6 +53,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     why: str = ""  # the rule that kept the bot quiet, or the cause of the wait or the failure
     live: bool = False  # made outside a dry run
     suggestion: Suggestion | None = None  # its `model` is the version that answered
+    calibrated: tuple[Claim, ...] = ()  # the claims whose probabilities may be shown
     shown: Shown = Shown()
     left_out: dict[str, str] = {}  # section -> the rule that kept it out of the comment
     comment: str | None = None  # None if there was none, or if it quoted a report since purged
@@ -92,12 +96,12 @@ class Decisions:
         with database.transaction(self._db):
             self._db.execute("REPLACE INTO decisions VALUES (?, ?, ?, ?, ?)", row)
             self._db.execute("DELETE FROM mentions WHERE id = ?", (id,))
-            mentions = [(other, id) for other in _mentioned(decision.suggestion)]
+            mentions = [(other, id) for other in mentioned(decision.suggestion)]
             self._db.executemany("INSERT INTO mentions VALUES (?, ?)", mentions)
 
     def known_ids(self) -> set[str]:
         """Every report whose words a decision may hold."""
-        query = "SELECT id FROM mentions UNION SELECT mentioned FROM mentions"
+        query = "SELECT id FROM decisions UNION SELECT mentioned FROM mentions"
         return {id for (id,) in self._db.execute(query)}
 
     def forget(self, id: str) -> list[str]:
@@ -105,12 +109,13 @@ class Decisions:
         quoting = self._select("id IN (SELECT id FROM mentions WHERE mentioned = ?)", id)
         for decision in quoting:
             assert decision.suggestion
-            suggestion = _without(decision.suggestion, id)
-            self.record(msgspec.structs.replace(decision, suggestion=suggestion, comment=None))
+            suggestion = without(decision.suggestion, id)
+            self.record(replace(decision, suggestion=suggestion, comment=None))
         if own := self.get(id):
             state: State = "answered" if own.state == "answered" else "skipped"
-            why = "it is restricted or gone"
-            self.record(Decision(id=id, time=own.time, state=state, why=why, live=own.live))
+            bare = Decision(id=id, time=own.time, state=state, why=GONE, live=own.live)
+            if own != bare:
+                self.record(bare)
         return [decision.id for decision in quoting]
 
     def _select(self, condition: str, *values: object) -> list[Decision]:
@@ -118,7 +123,8 @@ class Decisions:
         return [_decode(body) for (body,) in rows]
 
 
-def _mentioned(suggestion: Suggestion | None) -> set[str]:
+def mentioned(suggestion: Suggestion | None) -> set[str]:
+    """The candidates, and the reports that any reason rests on."""
     if suggestion is None:
         return set()
     severity = suggestion.severity
@@ -127,9 +133,8 @@ def _mentioned(suggestion: Suggestion | None) -> set[str]:
     return cited | {duplicate.id for duplicate in suggestion.duplicates}
 
 
-def _without(suggestion: Suggestion, id: str) -> Suggestion:
+def without(suggestion: Suggestion, id: str) -> Suggestion:
     """The suggestion less this candidate, and less every reason that rests on it."""
-    replace = msgspec.structs.replace
 
     def kept(reasons: Collection[Reason]) -> tuple[Reason, ...]:
         return tuple(reason for reason in reasons if id not in reason.reports)

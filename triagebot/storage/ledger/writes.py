@@ -33,9 +33,9 @@ State = Literal[
 class Write(Struct, frozen=True, kw_only=True):
     id: str  # the report's
     kind: Literal["comment", "edit", "withdrawal"]
-    time: datetime
+    time: datetime  # when it was made; while it is sending, the last moment at which it may arrive
     state: State = "planned"
-    text: str | None = None  # a comment's; None once a report that it quoted has been purged
+    text: str | None = None  # a comment's; None if dropped, or once a report it quoted is purged
     edit: Edit | None = None  # with the old value
     model: str = ""
     reason: str = ""  # never holds a report's words
@@ -62,7 +62,8 @@ class Writes:
         self, write: Write, state: State, *, at: datetime | None = None, note: str = ""
     ) -> None:
         (stored,) = self._select("number = ?", write.number)  # it may have been purged since
-        self._update(replace(stored, state=state, time=at or stored.time, note=note))
+        text = None if state == "dropped" else stored.text  # no decision tracks what it quoted
+        self._update(replace(stored, state=state, time=at or stored.time, text=text, note=note))
 
     def of(self, id: str) -> list[Write]:
         return self._select("id = ?", id)
@@ -70,13 +71,16 @@ class Writes:
     def since(self, moment: datetime) -> list[Write]:
         return self._select("time >= ?", moment.timestamp())
 
-    def unsettled(self) -> list[Write]:
-        return self._select("state IN ('planned', 'sending')")
+    def unsettled(self, id: str | None = None) -> list[Write]:
+        """Those that are still to be made or confirmed, for one report or for all."""
+        writes = self._select("state IN ('planned', 'sending')")
+        return [write for write in writes if id in (None, write.id)]
 
     def forget_text(self, ids: Collection[str]) -> None:
         for id in ids:
             for write in self.of(id):
-                self._update(replace(write, text=None))
+                if write.text is not None:
+                    self._update(replace(write, text=None))
 
     def _update(self, write: Write) -> None:
         self._db.execute(

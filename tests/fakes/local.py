@@ -1,0 +1,116 @@
+"""The local tracker as a `Site`: its people edit the file."""
+
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+import pytest
+
+from adapters.local import bot_file, read_entries
+from adapters.settings import TrackerSettings
+from tests.fakes.site import KEY
+
+
+class LocalSite:
+    key = KEY  # the local tracker has no use for it
+    bot = "triagebot"
+    people = tuple(f"{name}@example.org" for name in ("rita", "ann", "bob", "cem", "dana", "eve"))
+    products = ("Widget", "Gadget")
+    severities = ("critical", "normal", "minor")
+    requests = 0
+
+    def __init__(self, folder):
+        self.path = folder / "tracker.jsonl"
+        self._reports = {}
+        self._now = datetime(2026, 3, 2, 9, tzinfo=UTC)
+
+    @property
+    def writes(self):
+        return len(read_entries(bot_file(self.path)))
+
+    def settings(self):
+        return TrackerSettings(kind="local", path=self.path, products=self.products[:1])
+
+    def now(self):
+        return self._now
+
+    def advance(self, time):
+        self._now += time
+
+    def file(self, summary, description="", *, by=None, product=None, restricted=False):
+        id = str(len(self._reports) + 1)
+        self._reports[id] = {
+            "id": id,
+            "created": self._now,
+            "summary": summary,
+            "description": description,
+            "product": product or self.products[0],
+            "component": "Core",
+            "reporter": by or self.people[0],
+            "severity": self.severities[1],
+            "status": "NEW",
+            "restricted": restricted,
+            "labels": [],
+            "links": [],
+            "comments": [],
+            "history": [],
+        }
+        self._save()
+        return id
+
+    def comment(self, id, text, *, by, private=False):
+        if not private:
+            self._reports[id]["comments"].append({"author": by, "time": self._now})
+        self._save()
+
+    def change(self, id, *, by, **fields):
+        report = self._reports[id]
+        for field, new in fields.items():
+            old = report.get(field)
+            if field in ("label", "link"):
+                report[f"{field}s"].append(new)
+            else:
+                report[field] = new
+            change = {"time": self._now, "who": by, "field": field, "old": old, "new": new}
+            report["history"].append(change)
+        self._save()
+
+    def resolve(self, id, *, by, duplicate_of=None):
+        self._reports[id].update(resolved=self._now, duplicate_of=duplicate_of)
+        resolution = "DUPLICATE" if duplicate_of else "FIXED"
+        self.change(id, by=by, status="RESOLVED", resolution=resolution)
+
+    def restrict(self, id):
+        self._reports[id]["restricted"] = True
+        self._save()
+
+    def move(self, id, product):
+        self.change(id, by=self.people[-1], product=product)
+
+    def disable(self, name):
+        pytest.skip("a file has no accounts")
+
+    def bot_comments(self, id):
+        comments = []
+        for entry in read_entries(bot_file(self.path)):
+            if entry.id == id and entry.comment:
+                comments = [entry.comment] if entry.withdrawn else [*comments, entry.comment]
+        return comments
+
+    def fail(self, fault, *, on="writes"):
+        pytest.skip("a file has no network")
+
+    def revoke_key(self, revoked=True):
+        pytest.skip("a file has no key")
+
+    def _save(self):
+        self._now += timedelta(seconds=1)
+        self.path.write_bytes(msgspec.json.Encoder().encode_lines(self._reports.values()))
+
+
+@contextmanager
+def local_site(folder):
+    yield LocalSite(folder)
+
+
+SITES = {"local": local_site}

@@ -1,0 +1,249 @@
+"""One round of the daemon: sync, suggest, plan, and write or print."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+import structlog
+from msgspec.structs import replace
+
+from adapters.report import Report
+from adapters.tracker import Defaults, LoginFailed, Tracker, TrackerError, Unavailable
+from triagebot.answering import comment, policy, rules
+from triagebot.answering.intake import Intake, amended
+from triagebot.answering.outbox import Outbox, print_now
+from triagebot.answering.roster import Roster
+from triagebot.answering.sync import purge_hidden, sync
+from triagebot.card import ModelCard
+from triagebot.clock import Clock
+from triagebot.config import Config
+from triagebot.errors import UserError
+from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.storage.ledger import Ledger
+from triagebot.storage.ledger.decisions import GONE, Decision, State, mentioned, without
+from triagebot.suggestion import Suggestion
+
+if TYPE_CHECKING:
+    from triagebot.engine import Account, Engine
+
+_TRIES = 3  # at a report that keeps changing, or on which the tracker keeps failing
+_LONGEST_PAUSE = timedelta(hours=6)  # between two tries at a report that is set aside
+
+log = structlog.get_logger()
+
+
+class Cycle:
+    def __init__(
+        self,
+        config: Config,
+        tracker: Tracker,
+        history: History,
+        ledger: Ledger,
+        engine: "Engine",
+        clock: Clock,
+        *,
+        out: Callable[[str], None] = print_now,
+        stopping: Callable[[], bool] = lambda: False,
+        heartbeat: Callable[[], None] = lambda: None,
+    ) -> None:
+        if not config.dry_run and config.answer_from is None:
+            raise UserError(
+                "dry_run = false needs answer_from, or the whole backlog would be answered: "
+                f"set answer_from = {clock():%Y-%m-%dT%H:%M:%SZ} in the config"
+            )
+        self._config = config
+        self._tracker = tracker
+        self._history = history
+        self._ledger = ledger
+        self._engine = engine
+        self._clock = clock
+        self._stopping = stopping
+        self._heartbeat = heartbeat
+        self._intake = Intake(config, tracker, history, ledger)
+        self._outbox = Outbox(config, tracker, ledger, clock, out)
+        self._accounts: Mapping[str, Account] = {}
+
+    @property
+    def _bot(self) -> str | None:
+        return self._history.notes.get(OWN_ACCOUNT)
+
+    def poll(self) -> Counter[str]:
+        """Counts the decisions made, by state. Raises `TrackerError` while the tracker is out."""
+        stores = (self._config, self._tracker, self._history, self._ledger)
+        sync(*stores, self._clock(), stopping=self._stopping, heartbeat=self._heartbeat)
+        if self._stopping():
+            return Counter()
+        if self._bot is None and not self._config.dry_run:
+            raise LoginFailed(
+                "dry_run = false needs an API key: set $TRIAGEBOT_API_KEY or tracker.api_key_file"
+            )
+        self._intake.take_in(self._clock())
+        self._engine.refresh()
+        ready = self._ledger.decisions.ready(self._clock())
+        if ready and self._engine.card:
+            self._accounts = self._engine.accounts(self._clock())
+        return self._work_through(ready)
+
+    def _work_through(self, ready: list[Decision]) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        outages = 0
+        for id in (decision.id for decision in ready):
+            self._heartbeat()
+            if self._stopping():
+                break
+            try:
+                state = self._answer(id)
+                outages = 0
+            except (LoginFailed, sqlite3.Error):
+                raise
+            except Unavailable as error:
+                if error.retry_after is not None:
+                    raise
+                self._tracker.account()  # raises if the whole tracker is out: not this one's fault
+                state = self._fail(id, error)
+                outages += 1
+                if outages == _TRIES:
+                    raise
+            except Exception as error:  # one bad report must not block the others
+                state = self._fail(id, error)
+            counts[state] += 1
+        return counts
+
+    def _answer(self, id: str) -> State:
+        if state := self._finish(id):
+            return state
+        report = self._history.get(id)
+        for _ in range(_TRIES):
+            if report is None:
+                return self._note(id, "skipped", GONE)
+            if why := self._why_not(report):
+                return self._note(id, "skipped", why)
+            live = rules.is_live(report, self._config)
+            card = self._engine.card
+            if card is None:
+                return self._note(id, "waiting", "there is no usable model yet")
+            if live and not self._outbox.has_room():
+                return self._note(id, "waiting", "answer.writes_per_hour is used up")
+            suggestion, plan = self._plan(report, card)
+            fresh = self._read_again(report, live)
+            if fresh == report:
+                return self._conclude(report, suggestion, card, plan)
+            report = fresh
+        return self._note(id, "waiting", "it keeps changing")
+
+    def _why_not(self, report: Report) -> str | None:
+        return self._intake.refusals([report]).get(report.id)
+
+    def _plan(self, report: Report, card: ModelCard) -> tuple[Suggestion, policy.Plan]:
+        """A plan whose every report and person the tracker has vouched for just now."""
+        config, tracker, history = self._config, self._tracker, self._history
+
+        def citable(id: str) -> Report | None:
+            other = history.get(id)
+            return other if other and tracker.may_cite(report, other) else None
+
+        now, defaults = self._clock(), self._defaults(report)
+        top = 10 + max(config.fixers.top_n, config.duplicates.top_n)  # some will be left out
+        suggestion = self._engine.suggest(report, now=now, top=top)
+        cited: set[str] = set()
+        named: set[str] = set()
+        while True:
+            for id in mentioned(suggestion):
+                if history.get(id) is None:  # purged since the engine last looked
+                    suggestion = without(suggestion, id)
+            roster = Roster.load(config, history, self._ledger, self._accounts, now)
+            plan = policy.plan(report, suggestion, card, config, roster, citable, defaults)
+            ids, names = plan.cited - cited, set(plan.shown.fixers) - named
+            if not ids and not names:
+                return suggestion, plan
+            if names:
+                history.store_people(tracker.people(names))
+            purge_hidden(ids, tracker, history, self._ledger)
+            cited |= ids
+            named |= names
+
+    def _defaults(self, report: Report) -> Defaults:
+        defaults = self._tracker.defaults(report)
+        if defaults.severity or not self._config.actions.set_severity:
+            return defaults
+        # Where the tracker does not tell, the default is what most reports are filed with.
+        recent = self._history.reports(since=report.created - timedelta(days=90))
+        levels = Counter(r.as_filed().severity for r in recent if r.id != report.id)
+        usual = [level for level, count in levels.items() if 2 * count > levels.total()]
+        return Defaults(defaults.assignee, usual[0] if usual else None)
+
+    def _read_again(self, report: Report, live: bool) -> Report | None:
+        fresh = self._tracker.fetch(report.id)
+        if fresh or purge_hidden([report.id], self._tracker, self._history, self._ledger):
+            return fresh
+        return None if live else report  # it came from an import, and the local tracker lacks it
+
+    def _conclude(
+        self, report: Report, suggestion: Suggestion, card: ModelCard, plan: policy.Plan
+    ) -> State:
+        live = rules.is_live(report, self._config)
+        if plan and self._bot and self._outbox.finds_comment(report):
+            return self._note(report.id, "answered", "the bot had already commented on it")
+        text = comment.render(plan, self._config, self._tracker.markup)
+        earlier = self._ledger.decisions.get(report.id)
+        decision = Decision(
+            id=report.id,
+            time=self._clock(),
+            state="dry" if plan else "quiet",
+            why="" if plan else "no section is worth showing",
+            live=live,
+            suggestion=suggestion,
+            calibrated=tuple(card.cutoffs),
+            shown=plan.shown,
+            left_out=plan.left_out,
+            comment=text if plan else None,
+            edits=tuple(action.edit for action in plan.actions),
+        )
+        if plan and live:
+            failures = earlier.failures if earlier else 0
+            in_hand = replace(decision, state="waiting", retry=decision.time, failures=failures)
+            self._ledger.decisions.record(in_hand)
+            self._outbox.comment(report, text, plan.actions, suggestion.model)
+            return self._finish(report.id) or "waiting"
+        if plan:
+            self._outbox.show(report, text, plan.actions)
+        return self._record(decision)
+
+    def _finish(self, id: str) -> State | None:
+        """See the writes in hand through. None if the report has had no comment."""
+        self._outbox.settle(id, self._why_not, self._bot)
+        if any(not write.undoes for write in self._ledger.writes.unsettled(id)):
+            return self._note(id, "waiting", "a write is still to be made or confirmed")
+        return self._note(id, "answered", "") if self._outbox.has_commented(id) else None
+
+    def _note(self, id: str, state: State, why: str) -> State:
+        now, earlier = self._clock(), self._ledger.decisions.get(id)
+        if earlier and (earlier.state, earlier.why) == (state, why):
+            return state
+        retry = (earlier.retry if earlier else now) if state == "waiting" else None
+        return self._record(amended(earlier, id, now, state, why, retry=retry))
+
+    def _fail(self, id: str, error: Exception) -> State:
+        """A passing failure is tried again at the next poll, any other after ever longer pauses."""
+        now, earlier = self._clock(), self._ledger.decisions.get(id)
+        failures = 1 + (earlier.failures if earlier else 0)
+        expected = isinstance(error, TrackerError | UserError)
+        cause = str(error) if expected else f"{type(error).__name__}: {error}"
+        log.error("could not answer", report=id, cause=cause, exc_info=not expected)
+        passing = isinstance(error, Unavailable) and failures < _TRIES
+        state: State = "waiting" if passing else "set aside"
+        retry = now if passing else _next_try(now, failures)
+        decision = amended(earlier, id, now, state, cause, retry=retry)
+        self._ledger.decisions.record(replace(decision, failures=failures))
+        return state
+
+    def _record(self, decision: Decision) -> State:
+        self._ledger.decisions.record(decision)
+        log.info(decision.state, report=decision.id, why=decision.why or None)
+        return decision.state
+
+
+def _next_try(now: datetime, failures: int) -> datetime:
+    return now + min(timedelta(minutes=2 ** min(failures, 10)), _LONGEST_PAUSE)

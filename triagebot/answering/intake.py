@@ -1,0 +1,129 @@
+"""Finds the reports that are due, and queues them in the ledger."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from adapters.report import Report
+from adapters.tracker import Tracker
+from triagebot.answering import rules
+from triagebot.config import Config
+from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.storage.ledger import Ledger
+from triagebot.storage.ledger.decisions import Decision, State
+
+PREVIEW = 20  # how many a dry run without `answer_from` shows
+NOT_SELECTED = "tracker.query leaves it out"
+
+
+class Intake:
+    """It looks at every due report once, and from then on only at those that changed."""
+
+    def __init__(self, config: Config, tracker: Tracker, history: History, ledger: Ledger) -> None:
+        self._config = config
+        self._tracker = tracker
+        self._history = history
+        self._ledger = ledger
+        self._revision: int | None = None
+        self._since = config.answer_from
+
+    def take_in(self, now: datetime) -> None:
+        revision = self._history.revision
+        if revision == self._revision:
+            return
+        starting = self._revision is None
+        if self._revision is not None:
+            changed = (report for _, report in self._history.changed_since(self._revision))
+            reports = [r for r in changed if r and (not self._since or r.created >= self._since)]
+        elif self._since:
+            reports = self._history.reports(since=self._since)
+        else:
+            reports = self._latest(now)
+        if self._config.answer_from is None:
+            reports = self._newest_new(reports)
+        earlier = {report.id: self._ledger.decisions.get(report.id) for report in reports}
+        reports = [r for r in reports if _has_a_turn(earlier[r.id], starting)]
+        refusals = self.refusals(reports)
+        with self._ledger.transaction():
+            for report in reports:
+                self._queue(report, earlier[report.id], refusals.get(report.id), now)
+        self._revision = revision
+        if self._config.answer_from is None and len(reports) == PREVIEW:
+            self._since = reports[0].created
+
+    def refusals(self, reports: Sequence[Report]) -> dict[str, str]:
+        """For each of these that is not the bot's to answer, the rule that says so."""
+        config, bot = self._config, self._history.notes.get(OWN_ACCOUNT)
+        refusals = {r.id: why for r in reports if (why := rules.why_not_due(r, config))}
+        due = [report for report in reports if report.id not in refusals]
+        if not due:
+            return refusals
+        self._meet(r for r in due if config.vocabulary.is_open(r))
+        people = self._history.people()
+        refusals |= {r.id: why for r in due if (why := rules.why_not_new(r, config, bot, people))}
+        if new := {report.id for report in due} - refusals.keys():
+            refusals |= dict.fromkeys(new - self._tracker.matching(new), NOT_SELECTED)
+        return refusals
+
+    def _meet(self, reports: Iterable[Report]) -> None:
+        """Only the tracker can tell whether a visitor is a person or an app."""
+        bot = self._history.notes.get(OWN_ACCOUNT)
+        names = {name for report in reports for name in rules.visitors(report, bot) if name}
+        if strangers := names and names - self._history.people().keys():
+            self._history.store_people(self._tracker.people(strangers))
+
+    def _queue(
+        self, report: Report, earlier: Decision | None, refusal: str | None, now: datetime
+    ) -> None:
+        decisions = self._ledger.decisions
+        # A write in hand is settled first, whatever has happened to the report since.
+        if refusal is None or (earlier and earlier.live and earlier.retry):
+            due = report.created + self._config.schedule.wait
+            why = "its reporter may still be amending it" if due > now else "it is next in line"
+            decisions.record(amended(earlier, report.id, now, "waiting", why, retry=due))
+        elif earlier is None or (earlier.state not in ("dry", "quiet") and earlier.why != refusal):
+            decisions.record(amended(earlier, report.id, now, "skipped", refusal))
+
+    def _latest(self, now: datetime) -> list[Report]:
+        """Enough of the history's end to hold the preview, without reading all of it."""
+        span, held = timedelta(days=7), len(self._history)
+        while span < timedelta(days=36_500):
+            reports = self._history.reports(since=now - span)
+            if len(reports) == held or len(self._newest_new(reports)) == PREVIEW:
+                return reports
+            span *= 4
+        return self._history.reports()
+
+    def _newest_new(self, reports: list[Report]) -> list[Report]:
+        new: list[Report] = []
+        for end in range(len(reports), 0, -5 * PREVIEW):
+            batch = reports[max(end - 5 * PREVIEW, 0) : end]
+            refusals = self.refusals(batch)
+            new[:0] = [report for report in batch if report.id not in refusals]
+            if len(new) >= PREVIEW:
+                break
+        return new[-PREVIEW:]
+
+
+def amended(
+    earlier: Decision | None,
+    id: str,
+    now: datetime,
+    state: State,
+    why: str,
+    *,
+    retry: datetime | None = None,
+) -> Decision:
+    """A new state that keeps an earlier suggestion and its time, which live accuracy needs."""
+    decision = earlier or Decision(id=id, time=now, state=state)
+    time = decision.time if decision.suggestion else now
+    return replace(decision, time=time, state=state, why=why, retry=retry)
+
+
+def _has_a_turn(decision: Decision | None, starting: bool) -> bool:
+    """A start gives a new turn to what failed or was only tried dry: settings may have changed."""
+    if decision is None or decision.state in ("skipped", "waiting"):
+        return True
+    final = decision.state == "answered" or (decision.state == "quiet" and decision.live)
+    return starting and not final

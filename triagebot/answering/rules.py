@@ -1,0 +1,57 @@
+"""Which reports are the bot's to answer, and which fields are its to change."""
+
+from collections.abc import Collection, Mapping
+
+from adapters.report import Person, Report
+from triagebot.config import Config
+
+
+def why_not_due(report: Report, config: Config) -> str | None:
+    """The setting that leaves the report out, if any does."""
+    if config.answer_from and report.created < config.answer_from:
+        return "it was filed before answer_from"
+    for setting, wanted, value in (
+        ("tracker.products", config.tracker.products, report.product),
+        ("answer.products", config.answer.products, report.product),
+        ("answer.components", config.answer.components, report.component),
+        ("answer.types", config.answer.types, report.type),
+    ):
+        if wanted and not among(value, wanted):
+            return f"{setting} leaves it out"
+    if among(config.answer.opt_out_label, report.labels):
+        return f"it is opted out with {config.answer.opt_out_label}"
+    return None
+
+
+def why_not_new(
+    report: Report, config: Config, bot: str | None, people: Mapping[str, Person] | None = None
+) -> str | None:
+    """New means open, and not yet touched by any person but its reporter."""
+    if not config.vocabulary.is_open(report):
+        return "it is closed"
+    for name in visitors(report, bot):
+        person = people.get(name) if people and name else None
+        robot = name and config.vocabulary.is_named_like_inbox(name)
+        if not robot and (person is None or person.human):
+            return "a person other than its reporter has touched it"
+    return None
+
+
+def visitors(report: Report, bot: str | None) -> set[str | None]:
+    """Who touched the report, apart from its reporter and the bot. None is someone unnamed."""
+    names = {c.author for c in report.comments} | {c.who for c in report.history or ()}
+    return names - {report.reporter, bot or report.reporter}
+
+
+def set_by_others(report: Report, field: str, bot: str | None) -> bool:
+    """Whether anyone but the bot has changed the field since the report was filed."""
+    return any(c.field == field and (bot is None or c.who != bot) for c in report.history or ())
+
+
+def is_live(report: Report, config: Config) -> bool:
+    products = config.answer.live_products
+    return not config.dry_run and (not products or among(report.product, products))
+
+
+def among(value: str | None, names: Collection[str]) -> bool:
+    return value is not None and value.casefold() in {name.casefold() for name in names}
