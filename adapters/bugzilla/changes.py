@@ -1,0 +1,85 @@
+"""The sync. Backfill and poll are one walk by rising id over what changed since some time.
+
+A bug that changes behind the walk is caught by the next, which starts from when this one began.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from itertools import chain
+
+import msgspec
+
+from adapters.bugzilla.api import Api
+from adapters.bugzilla.bugs import PAGE, Bugs, batches
+from adapters.bugzilla.fields import Json, parse_time
+from adapters.bugzilla.site import require_products
+from adapters.settings import TrackerSettings
+from adapters.tracker import Page
+
+# A change is stamped before it is committed, and a search may be served by a lagging replica.
+OVERLAP = timedelta(minutes=10)
+GLANCE = 10_000  # bugs that a poll lists at once, to see whether there is anything to do
+
+
+class Cursor(msgspec.Struct, omit_defaults=True):
+    scope: list[list[str]]  # the settings that decide what is stored; new ones start over
+    since: datetime | None = None
+    seen: dict[int, str] = {}  # id -> last change, of the bugs in the overlap that are stored
+    began: datetime | None = None  # of the walk under way, by the server's clock
+    after: int = 0  # the last id that it has stored
+
+    def has_seen(self, bug: Json) -> bool:
+        return self.seen.get(bug["id"]) == bug["last_change_time"]
+
+    def encode(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+def changes(api: Api, bugs: Bugs, settings: TrackerSettings, saved: str | None) -> Iterator[Page]:
+    scope = [sorted(settings.products), sorted(settings.readable_groups), [bugs.severity_field]]
+    cursor = _resume(saved, scope)
+    if cursor.began is None:
+        if cursor.since is None:
+            require_products(api, settings.products)
+        elif _nothing_new(bugs, cursor):
+            return
+        cursor.began = parse_time(api.get("time", "db_time"))
+    yield from _walk(bugs, cursor, cursor.began)
+
+
+def _resume(saved: str | None, scope: list[list[str]]) -> Cursor:
+    with suppress(msgspec.DecodeError):  # none yet, or another adapter's
+        cursor = msgspec.json.decode(saved or "", type=Cursor)
+        if cursor.scope == scope:
+            return cursor
+    return Cursor(scope)
+
+
+def _nothing_new(bugs: Bugs, cursor: Cursor) -> bool:
+    """At most two requests. An overlap of several pages gets a walk, which moves it on."""
+    pages = bugs.search(("id", "last_change_time"), limit=GLANCE, last_change_time=_stamp(cursor))
+    return all(map(cursor.has_seen, next(pages, []))) and not next(pages, [])
+
+
+def _walk(bugs: Bugs, cursor: Cursor, began: datetime) -> Iterator[Page]:
+    since = began - OVERLAP
+    pages = bugs.search(bugs.fields, after=cursor.after, last_change_time=_stamp(cursor))
+    for batch in batches(chain.from_iterable(pages), PAGE):
+        fresh = [bug for bug in batch if not cursor.has_seen(bug)]
+        reports = bugs.reports(fresh)
+        for bug in fresh:
+            # Times are whole seconds, so a bug may change again in a second that is not over.
+            if since <= parse_time(bug["last_change_time"]) < began:
+                cursor.seen[bug["id"]] = bug["last_change_time"]
+        cursor.after = batch[-1]["id"]
+        kept = {report.id for report in reports}
+        restricted = [id for bug in fresh if (id := str(bug["id"])) not in kept]
+        yield Page(reports, restricted, cursor.encode())
+    seen = {id: time for id, time in cursor.seen.items() if parse_time(time) >= since}
+    yield Page([], [], Cursor(cursor.scope, since, seen).encode())
+
+
+def _stamp(cursor: Cursor) -> str | None:
+    """Without the Z, the server reads a time in its own zone."""
+    return f"{cursor.since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if cursor.since else None

@@ -1,0 +1,118 @@
+"""What a site says about itself: accounts, products, fields and rights."""
+
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
+
+from adapters.bugzilla.api import NO_SUCH_OBJECT, Api, Dialect
+from adapters.bugzilla.bugs import batches, each_known
+from adapters.bugzilla.fields import COLUMNS, Json
+from adapters.report import Person, Report
+from adapters.tracker import Finding, LoginFailed, TrackerError
+
+NAMES_PER_URL = 50
+
+
+def account(api: Api, user: str) -> str | None:
+    """Most routes serve a caller whose key got lost on the way as anonymous. These two tell."""
+    if not api.key():
+        return None
+    if api.dialect() is Dialect.MOZILLA:
+        return str(api.get("whoami", "name"))
+    if not user or not api.get("valid_login", "result", login=user):
+        raise LoginFailed(
+            f"the API key is not that of tracker.user {user!r}: set that to the key's login,"
+            " in the same letter case"
+        )
+    return user
+
+
+def people(api: Api, names: Collection[str]) -> list[Person]:
+    def read(batch: list[str]) -> list[Json]:
+        return list(api.get("user", "users", names=batch, include_fields=fields))
+
+    fields = "name,real_name,can_login"
+    # Some sites show anonymous callers logins without the domain, which cannot be looked up.
+    logins = [name for name in names if "@" in name or api.key()]
+    users: dict[str, Json] = {name.casefold(): {} for name in set(names).difference(logins)}
+    for batch in batches(logins, NAMES_PER_URL):
+        found = each_known(batch, NO_SUCH_OBJECT, read)
+        users.update((user["name"].casefold(), user) for user in found)
+    return [_person(name, users.get(name.casefold(), {"can_login": False})) for name in names]
+
+
+def _person(name: str, user: Json) -> Person:
+    # Anonymous callers are not told who is disabled.
+    return Person(name, user.get("real_name") or None, enabled=bool(user.get("can_login", True)))
+
+
+def default_assignee(api: Api, report: Report) -> str | None:
+    if not report.product:
+        return None
+    fields = "components.name,components.default_assigned_to"
+    for product in api.get("product", "products", names=report.product, include_fields=fields):
+        for component in product["components"]:
+            if component["name"] == report.component:
+                return component.get("default_assigned_to") or None
+    return None
+
+
+def keywords(api: Api) -> set[str]:
+    fields = api.get("field/bug/keywords", "fields")
+    return {value["name"].casefold() for field in fields for value in field.get("values", ())}
+
+
+def require_products(api: Api, names: Collection[str]) -> None:
+    """A search in a misspelt product would just find nothing."""
+    for finding in _check_products(api, names):
+        if not finding.ok:
+            raise TrackerError(f"{finding.subject}: {finding.detail}")
+
+
+def check(
+    api: Api, user: str | None, products: Collection[str], field: str, edits: Collection[str]
+) -> list[Finding]:
+    return [
+        Finding("dialect", True, f"{api.dialect().value} Bugzilla"),
+        *_check_products(api, products),
+        _check_field(api, field),
+        *_check_rights(api, user, edits),
+    ]
+
+
+def _check_products(api: Api, names: Collection[str]) -> Iterator[Finding]:
+    if not names:
+        return
+    products = api.get("product", "products", type="accessible", include_fields="name")
+    known = {product["name"] for product in products}
+    for name in names:
+        if name in known:
+            yield Finding(f"product {name}", True, "can be read")
+        else:
+            mend = f"correct tracker.products{_hint(name, known)}, or grant access"
+            yield Finding(f"product {name}", False, f"unknown, or hidden from the bot: {mend}")
+
+
+def _check_field(api: Api, name: str) -> Finding:
+    fields = api.get("field/bug", "fields", include_fields="name")
+    known = {COLUMNS.get(field["name"], field["name"]) for field in fields}
+    if name in known:
+        return Finding(f"field {name}", True, "plays severity")
+    mend = f"correct tracker.severity_field{_hint(name, known)}"
+    return Finding(f"field {name}", False, f"no such field: {mend}")
+
+
+def _check_rights(api: Api, user: str | None, edits: Collection[str]) -> Iterator[Finding]:
+    if user is None:
+        for right in ("comment", *edits):
+            yield Finding(f"right: {right}", False, "anonymous access only reads: set an API key")
+        return
+    yield Finding("right: comment", True, "any account may, unless the product is read-only")
+    users = api.get("user", "users", names=user, include_fields="groups")
+    may_edit = any(group["name"] == "editbugs" for own in users for group in own["groups"])
+    for edit in edits:
+        detail = "is in editbugs" if may_edit else "must be added to the group editbugs"
+        yield Finding(f"right: {edit}", may_edit, f"{user} {detail}")
+
+
+def _hint(name: str, known: Collection[str]) -> str:
+    return "".join(f" (did you mean {near!r}?)" for near in get_close_matches(name, known, n=1))

@@ -1,0 +1,93 @@
+"""The `Tracker` for Bugzilla."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+
+from adapters.bugzilla import site
+from adapters.bugzilla.api import Api
+from adapters.bugzilla.bugs import Bugs, is_id
+from adapters.bugzilla.changes import changes
+from adapters.bugzilla.edits import update_for
+from adapters.bugzilla.fields import Json, parse_time
+from adapters.bugzilla.markup import BugzillaMarkup
+from adapters.report import Person, Report
+from adapters.settings import TrackerSettings
+from adapters.tracker import Defaults, Edit, Finding, Page, Refused, TrackerError
+
+WITHDRAWN = "obsolete"  # a comment cannot be edited, but one with this tag is shown collapsed
+
+
+class BugzillaTracker:
+    markup = BugzillaMarkup()
+
+    def __init__(self, settings: TrackerSettings) -> None:
+        if settings.query:  # ignoring it would answer reports that were meant to be left alone
+            raise TrackerError("tracker.query is for Jira: narrow by product, component or type")
+        self._settings = settings
+        self._api = Api(settings)
+        self._bugs = Bugs(self._api, settings)
+
+    def account(self) -> str | None:
+        return site.account(self._api, self._settings.user)
+
+    def changes(self, cursor: str | None) -> Iterator[Page]:
+        return changes(self._api, self._bugs, self._settings, cursor)
+
+    def fetch(self, id: str) -> Report | None:
+        bug = self._bugs.get(id)
+        return next(iter(self._bugs.reports([bug] if bug else [])), None)
+
+    def visible(self, ids: Collection[str]) -> set[str]:
+        return self._bugs.visible(ids)
+
+    def matching(self, ids: Collection[str]) -> set[str]:
+        return set(ids)
+
+    def may_cite(self, report: Report, other: Report) -> bool:
+        return not other.restricted  # products have no readers of their own, only groups do
+
+    def people(self, names: Collection[str]) -> list[Person]:
+        return site.people(self._api, names)
+
+    def defaults(self, report: Report) -> Defaults:
+        return Defaults(
+            assignee=site.default_assignee(self._api, report),
+            severity=self._api.parameters().get(f"default{self._bugs.severity_field}") or None,
+        )
+
+    def url(self, report: Report) -> str | None:
+        return f"{self._api.site}/show_bug.cgi?id={report.id}" if is_id(report.id) else None
+
+    def own_comment_time(self, report: Report) -> datetime | None:
+        comments = self._own_comments(report)
+        return parse_time(comments[0]["creation_time"]) if comments else None
+
+    def add_comment(self, report: Report, text: str) -> None:
+        self._api.comment(_id(report), text)
+
+    def withdraw_comment(self, report: Report) -> None:
+        for comment in self._own_comments(report)[:1]:
+            self._api.tag_comment(comment["id"], WITHDRAWN)
+
+    def apply(self, report: Report, edit: Edit) -> None:
+        bug = self._bugs.get(report.id)
+        if bug is None:
+            raise Refused(f"bug {report.id} is restricted or gone")
+        if update := update_for(self._api, bug, edit, self._bugs.severity_field):
+            self._api.update(report.id, update)
+
+    def check(self, edits: Collection[str]) -> list[Finding]:
+        products, field = self._settings.products, self._bugs.severity_field
+        return site.check(self._api, self.account(), products, field, edits)
+
+    def _own_comments(self, report: Report) -> list[Json]:
+        # With a wrong name the comment would go unrecognised, and be sent again.
+        bot = self.account()
+        comments = self._bugs.comments(_id(report)) if bot else []
+        return [comment for comment in comments if comment["count"] and comment["creator"] == bot]
+
+
+def _id(report: Report) -> str:
+    if not is_id(report.id):
+        raise Refused(f"{report.id!r} is not the number of a bug")
+    return report.id
