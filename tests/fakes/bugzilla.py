@@ -1,0 +1,222 @@
+"""Bugzilla as a `Site`: a fake of each dialect, and a real server if one is named.
+
+People act on both through the same REST calls, so a test that passes on both shows them to agree.
+"""
+
+import json
+import os
+import secrets
+import time
+from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
+
+import pytest
+import urllib3
+
+from adapters.settings import TrackerSettings
+from tests.fakes.bugzilla_data import MOZILLA, RED_HAT, STOCK, Data
+from tests.fakes.bugzilla_front import Reply, serve
+from tests.fakes.bugzilla_server import Query, Server
+from tests.fakes.site import KEY
+
+REAL = "TRIAGEBOT_TEST_BUGZILLA_"  # URL, USER, KEY and ADMIN_KEY: see docs/bugzilla.md
+NAMES = ("rita", "alice", "bob", "carol", "dave", "erin")
+ADMIN = "admin@example.org"
+
+
+class BugzillaSite:
+    """Each product has a group of its own name, which nobody but the administrator is in."""
+
+    front = None
+    path = ""
+    dialect = STOCK
+
+    @property
+    def severities(self):
+        return self.dialect.severities
+
+    @property
+    def requests(self):
+        return len(self.front.log)
+
+    @property
+    def writes(self):
+        return sum(request.method != "GET" for request in self.front.log)
+
+    def settings(self):
+        return TrackerSettings(
+            kind="bugzilla",
+            url=self.front.url + self.path,
+            user=self.bot,
+            products=self.products[:1],
+            requests_per_minute=1e6,
+        )
+
+    def now(self):
+        return datetime.fromisoformat(self.call(ADMIN, "GET", "time")["db_time"])
+
+    def file(self, summary, description="", *, by=None, product=None, restricted=False):
+        bug = {"product": product or self.products[0], "component": "General", "version": "1.0"}
+        bug.update(summary=summary, description=description, op_sys="All", platform="All")
+        id = str(self.call(by or self.people[0], "POST", "bug", bug)["id"])
+        if restricted:
+            self.restrict(id)
+        return id
+
+    def comment(self, id, text, *, by, private=False):
+        self.call(by, "POST", f"bug/{id}/comment", {"comment": text, "is_private": private})
+
+    def update(self, id, by=ADMIN, **body):
+        self.call(by, "PUT", f"bug/{id}", body)
+
+    def change(self, id, *, by, assignee=None, label=None, link=None, **body):
+        if assignee:
+            body["assigned_to"] = assignee
+        if label:
+            body["whiteboard"] = f"{self.bug(id)['whiteboard']}[{label}]"
+        if link:
+            body["see_also"] = {"add": [link]}
+        self.update(id, by, **body)
+
+    def resolve(self, id, *, by, duplicate_of=None):
+        if duplicate_of:
+            self.update(id, by, dupe_of=duplicate_of)
+        else:
+            self.update(id, by, status=self.dialect.closed, resolution="FIXED")
+
+    def restrict(self, id):
+        self.update(id, groups={"add": [self.bug(id)["product"]]})
+
+    def move(self, id, product):
+        self.update(id, self.people[-1], product=product, component="General", version="1.0")
+
+    def bug(self, id):
+        return self.call(ADMIN, "GET", f"bug/{id}")["bugs"][0]
+
+    def comments(self, id):
+        return self.call(ADMIN, "GET", f"bug/{id}/comment")["bugs"][id]["comments"]
+
+    def bot_comments(self, id):
+        return [c["text"] for c in self.comments(id) if c["creator"] == self.bot and c["count"]]
+
+    def fail(self, fault, *, on="writes"):
+        self.front.faults = {**self.front.faults, on: fault} if fault else {}
+
+
+class FakeSite(BugzillaSite):
+    key = KEY
+    bot = "bot@example.org"
+    people = tuple(f"{name}@example.org" for name in NAMES)
+    products = ("Widget", "Gadget")
+    path = "/bugzilla/"
+
+    def __init__(self, dialect):
+        self.dialect = dialect
+        self.data = Data(dialect, self.products)
+        self.data.add_user(self.bot, "editbugs")
+        self.data.add_user(ADMIN, "editbugs", "insiders", *self.products)
+        for name in self.people:
+            self.data.add_user(name, "editbugs", "insiders")
+        self.server = Server(self.data)
+        self.answer = self.server.answer
+        self.revoke_key(False)
+
+    def call(self, user, method, path, body=None):
+        return self.server.route(user, method, path, Query(), body)
+
+    def advance(self, time):
+        self.data.clock += time
+
+    def disable(self, name):
+        self.data.users[name]["can_login"] = False
+
+    def set_group(self, name, group, member):
+        groups = self.data.users[name]["groups"]
+        (groups.add if member else groups.discard)(group)
+
+    def revoke_key(self, revoked=True):
+        self.server.keys = {} if revoked else {KEY: self.bot}
+
+
+class RealSite(BugzillaSite):
+    """Makes new people and products for each test, and leaves them there."""
+
+    def __init__(self):
+        self.url, self.bot, self.key, self._admin_key = (
+            os.environ[REAL + name] for name in ("URL", "USER", "KEY", "ADMIN_KEY")
+        )
+        self._http = urllib3.PoolManager(retries=False, timeout=60)
+        self._password = secrets.token_hex()
+        self._last_write = 0.0
+        run = secrets.token_hex(4)
+        self.people = tuple(f"{name}.{run}@example.org" for name in NAMES)
+        self.products = (f"Widget-{run}", f"Gadget-{run}")
+        self._set_up()
+
+    def _set_up(self):
+        for name, login in zip(NAMES, self.people, strict=True):
+            user = {"email": login, "full_name": name.title(), "password": self._password}
+            self.call(ADMIN, "POST", "user", user)
+        groups = {"add": ["editbugs", "insiders"]}
+        self.call(ADMIN, "PUT", f"user/{login}", {"names": self.people, "groups": groups})
+        self.call(ADMIN, "PUT", f"user/{self.bot}", {"groups": {"set": ["editbugs"]}})
+        self.revoke_key(False)
+        for product in self.products:
+            about = {"description": "For a test", "name": product, "version": "1.0"}
+            self.call(ADMIN, "POST", "product", {**about, "create_series": False})
+            about.update(name="General", product=product, default_assignee="nobody@example.org")
+            del about["version"]
+            self.call(ADMIN, "POST", "component", about)
+
+    def call(self, user, method, path, body=None):
+        login = f"Bugzilla_login={user}&Bugzilla_password={self._password}"
+        if user == ADMIN:
+            login = f"Bugzilla_api_key={self._admin_key}"
+        url = f"{self.url.rstrip('/')}/rest/{path}?{login}"
+        result = json.loads(self._http.request(method, url, json=body).data)
+        assert not result.get("error"), result
+        if method != "GET":
+            self._last_write = time.time()
+        return result
+
+    def answer(self, request):
+        # As on a fake, the second of people's last write is over when the bot looks.
+        time.sleep(max(0, int(self._last_write) + 1 - time.time()))
+        reply = self._http.request(
+            request.method,
+            self.url.rstrip("/") + request.target,
+            body=request.body or None,
+            headers={**request.headers, "accept-encoding": "identity"},
+        )
+        return Reply(reply.status, reply.data, {"Content-Type": reply.headers["Content-Type"]})
+
+    def advance(self, time):
+        pytest.skip("a real server's clock cannot be set")
+
+    def disable(self, name):
+        self.call(ADMIN, "PUT", f"user/{name}", {"login_denied_text": "Has left."})
+
+    def set_group(self, name, group, member):
+        self.call(
+            ADMIN, "PUT", f"user/{name}", {"groups": {"add" if member else "remove": [group]}}
+        )
+
+    def revoke_key(self, revoked=True):
+        """The API cannot revoke a key, so this closes the account."""
+        self.call(ADMIN, "PUT", f"user/{self.bot}", {"login_denied_text": "Closed." * revoked})
+
+
+@contextmanager
+def _open(make_site, tmp_path):
+    site = make_site()
+    with serve(site.answer) as site.front:
+        yield site
+
+
+FAKES = {
+    "bugzilla": partial(_open, partial(FakeSite, STOCK)),
+    "bugzilla-mozilla": partial(_open, partial(FakeSite, MOZILLA)),
+    "bugzilla-redhat": partial(_open, partial(FakeSite, RED_HAT)),
+}
+SITES = FAKES | ({"bugzilla-real": partial(_open, RealSite)} if os.getenv(REAL + "URL") else {})

@@ -1,0 +1,189 @@
+"""Bugzilla's REST API over `Data`, bad habits included. It is installed under /bugzilla."""
+
+import json
+import re
+from datetime import datetime, timedelta, timezone
+from urllib.parse import parse_qs, urlsplit
+
+from tests.fakes.bugzilla_data import INBOX, KEYWORDS, MOZILLA, RED_HAT, URLBASE, Error, stamp
+from tests.fakes.bugzilla_front import HTML, Reply
+
+ZONE = timezone(timedelta(hours=-5))  # in which it reads a time without a Z
+FIELDS = ("bug_id", "short_desc", "bug_status", "bug_severity", "priority", "status_whiteboard")
+
+
+class Query(dict):
+    def one(self, name, default=None):
+        return self.get(name, [default])[0]
+
+    def pick(self, item):
+        """Unknown names are dropped without a word."""
+        wanted = {name.partition(".")[0] for name in self.one("include_fields", "").split(",")}
+        return {
+            k: v for k, v in item.items() if wanted == {""} or k.removesuffix("_detail") in wanted
+        }
+
+
+class Server:
+    def __init__(self, data):
+        self.data = data
+        self.keys = {}  # API key -> login
+        self.cap = 1000 if data.dialect is RED_HAT else 10_000  # a search stops there, silently
+        self.routes = {
+            "GET version": lambda *_: {"version": data.dialect.version},
+            "GET time": lambda *_: {"db_time": stamp(data.clock), "tz_name": "UTC"},
+            "GET parameters": self.parameters,
+            "GET valid_login": lambda user, query, _: {"result": user == query.one("login")},
+            "GET user": self.users,
+            "GET product": self.products,
+            "GET field/bug": lambda *_: {"fields": [{"name": name} for name in FIELDS]},
+            "GET field/bug/keywords": lambda *_: {
+                "fields": [{"values": [{"name": k} for k in KEYWORDS]}]
+            },
+            "GET bug": self.search,
+            "GET bug/([^/]+)": lambda user, query, _, id: {
+                "bugs": [self.show(data.bug(user, id), query)]
+            },
+            "GET bug/([^/]+)/comment": self.comments,
+            "GET bug/([^/]+)/history": self.history,
+            "POST bug": lambda user, _, body: {"id": data.create(user, body)},
+            "POST bug/([^/]+)/comment": self.comment,
+            "PUT bug/([^/]+)": self.update,
+            r"PUT bug/comment/(\d+)/tags": self.tag,
+        }
+        if data.dialect is MOZILLA:
+            self.routes["GET whoami"] = lambda user, *_: {"name": _logged_in(user)}
+            del self.routes["GET parameters"]
+
+    def answer(self, request):
+        url = urlsplit(request.target)
+        if len(request.target) > 8190:
+            return Reply(414, b"<h1>Request-URI Too Long</h1>", HTML)
+        if not url.path.startswith("/bugzilla/rest/"):
+            return Reply(404, b"<h1>Not Found</h1>", HTML)
+        path = url.path.removeprefix("/bugzilla/rest/")
+        query = Query(parse_qs(url.query, keep_blank_values=True))
+        try:
+            user = self.log_in(request.headers, query)
+            result = self.route(user, request.method, path, query, json.loads(request.body or "{}"))
+            status = 201 if request.method == "POST" else 200
+        except Error as error:
+            status, result = error.status, error.body
+        return Reply(status, json.dumps(result).encode(), {"Content-Type": "application/json"})
+
+    def log_in(self, headers, query):
+        """A key in the wrong place is ignored, and the caller is anonymous."""
+        key = query.one("Bugzilla_api_key")
+        if self.data.dialect is RED_HAT:
+            if key:
+                raise Error(32000, "The API key must be sent in the Authorization header.")
+            key = headers.get("authorization", "").removeprefix("Bearer ")
+        elif self.data.dialect is MOZILLA:
+            key = key or headers.get("x-bugzilla-api-key")
+        if key and key not in self.keys:
+            raise Error(306, "The API key you specified is invalid.")
+        if key and not self.data.users[self.keys[key]]["can_login"]:
+            raise Error(301, "This account has been disabled.")
+        return self.keys.get(key)
+
+    def route(self, user, method, path, query, body):
+        for pattern, action in self.routes.items():
+            if match := re.fullmatch(pattern, f"{method} {path}"):
+                caller = user if method == "GET" else _logged_in(user)
+                return action(caller, query, body, *match.groups())
+        raise Error(32614, f"A REST API resource was not found for '{method} /{path}'.")
+
+    def parameters(self, user, query, body):
+        levels = {"defaultseverity": self.data.dialect.severities[1], "defaultpriority": "---"}
+        return {"parameters": {"urlbase": URLBASE, **levels} if user else {"requirelogin": "0"}}
+
+    def users(self, user, query, body):
+        users = [self.data.user(name) for name in query["names"]]
+        for found in users:
+            found["groups"] = [{"name": name} for name in found["groups"] if found["name"] == user]
+            if not user:
+                del found["can_login"], found["groups"]
+        return {"users": [query.pick(found) for found in reversed(users)]}
+
+    def products(self, user, query, body):
+        components = [{"name": "General", "default_assigned_to": INBOX}]
+        names = [name for name in self.data.products if name in query.get("names", [name])]
+        return {
+            "products": [query.pick({"name": name, "components": components}) for name in names]
+        }
+
+    def search(self, user, query, body):
+        """An unknown parameter, or an empty one, matches everything."""
+        bugs = [bug for bug in self.data.bugs.values() if self.data.can_see(user, bug)]
+        if query.one("product"):
+            bugs = [bug for bug in bugs if bug["product"] in query["product"]]
+        if query.one("id"):
+            ids = set(",".join(query["id"]).split(","))
+            bugs = [bug for bug in bugs if str(bug["id"]) in ids]
+        if since := query.one("last_change_time"):
+            moment = datetime.fromisoformat(since)
+            moment = moment if since.endswith("Z") else moment.replace(tzinfo=ZONE)
+            bugs = [
+                bug for bug in bugs if datetime.fromisoformat(bug["last_change_time"]) >= moment
+            ]
+        if (query.one("f1"), query.one("o1")) == ("bug_id", "greaterthan"):
+            bugs = [bug for bug in bugs if bug["id"] > int(query.one("v1"))]
+        bugs.sort(key=lambda bug: bug["id"], reverse=query.one("order") != "bug_id")
+        cap = min(self.cap, 20) if self.data.dialect is RED_HAT and not user else self.cap
+        limit = min(int(query.one("limit", 0)) or cap, cap)
+        return {"bugs": [self.show(bug, query) for bug in bugs[:limit]]}
+
+    def show(self, bug, query):
+        shown = {name: value for name, value in bug.items() if name not in ("comments", "history")}
+        for role in ("creator", "assigned_to"):
+            shown[f"{role}_detail"] = {"name": bug[role], "email": bug[role]}
+        if self.data.dialect is MOZILLA:
+            shown["type"] = "defect"
+        if self.data.dialect is RED_HAT:
+            shown.update(component=[bug["component"]], version=[bug["version"]])
+            shown["assigned_to"] = self.data.users[bug["assigned_to"]]["real_name"]
+        return query.pick(shown)
+
+    def several(self, user, query, id):
+        """One that is hidden or missing fails them all."""
+        return [self.data.bug(user, id) for id in reversed([id, *query.get("ids", ())])]
+
+    def comments(self, user, query, body, id):
+        insider = "insiders" in self.data.groups(user)
+        return {
+            "bugs": {
+                str(bug["id"]): {
+                    "comments": [
+                        query.pick(c) for c in bug["comments"] if insider or not c["is_private"]
+                    ]
+                }
+                for bug in self.several(user, query, id)
+            }
+        }
+
+    def history(self, user, query, body, id):
+        bugs = self.several(user, query, id)
+        return {"bugs": [{"id": bug["id"], "history": bug["history"]} for bug in bugs]}
+
+    def comment(self, user, query, body, id):
+        return {"id": self.data.comment(user, id, body["comment"], body.get("is_private", False))}
+
+    def update(self, user, query, body, id):
+        ids = body.get("ids", [id])
+        return {
+            "bugs": [{"id": int(id), "changes": self.data.update(user, id, body)} for id in ids]
+        }
+
+    def tag(self, user, query, body, id):
+        if "editbugs" not in self.data.groups(user):
+            raise Error(304, "Sorry, you aren't a member of the 'editbugs' group.")
+        comments = (comment for bug in self.data.bugs.values() for comment in bug["comments"])
+        comment = next(comment for comment in comments if comment["id"] == int(id))
+        comment["tags"] = sorted({*comment["tags"], *body["add"]})
+        return comment["tags"]
+
+
+def _logged_in(user):
+    if not user:
+        raise Error(410, "You must log in before using this part of Bugzilla.")
+    return user
