@@ -5,6 +5,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from triagebot.config import Config
+
+# Raise this when a change to the features or the models makes stored models unusable.
+FEATURES = 1
+
 Question = Literal["duplicates", "severity", "fixers"]
 # What a comment or an action asserts, each judged on its own:
 #   duplicate   this older report is the same bug
@@ -42,11 +47,23 @@ class ModelCard(Struct, frozen=True, kw_only=True):
     scores: dict[Question, Score]  # a question with too few labels has none
     cutoffs: dict[Claim, tuple[Cutoff, ...]]  # only for calibrated claims; rising in coverage
     limits: dict[Question, str]  # what the history was too poor for, in plain words
+    not_people: dict[str, str]  # the inboxes and robots that it found, and how
 
     def calibrated(self, claim: Claim) -> bool:
         return claim in self.cutoffs
 
     def threshold(self, claim: Claim, precision: float) -> float | None:
-        """The lowest probability that held this precision, or None if none did."""
+        """The lowest probability that held this precision, or None if none did.
+
+        Sure claims may not carry long shots: each must itself be half as likely as is wanted.
+        """
         held = [c.probability for c in self.cutoffs.get(claim, ()) if c.precision >= precision]
-        return min(held, default=None)
+        return max(min(held), precision / 2) if held else None
+
+
+def features_of(config: Config) -> str:
+    """Names the inputs that this code and config give a model."""
+    encoder = config.encoder
+    return f"{FEATURES}, encoder " + (
+        f"{encoder.model}/{encoder.file}" if encoder.enabled else "off"
+    )

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from adapters.tracker import TrackerError
+from model_store import StoreError
 from triagebot.errors import UserError
 from triagebot.terminal import printable
 
@@ -34,10 +35,14 @@ def options(
 ) -> None:
     """Flags duplicates, predicts severity and recommends fixers for new bug reports."""
     context.obj = config
+    if context.invoked_subcommand not in ("status", "models", "schedule"):  # these log nothing
+        from triagebot.logs import configure_logging
+
+        configure_logging()
 
 
 def main() -> None:
     try:
         app()
-    except (UserError, TrackerError, OSError, sqlite3.Error) as error:
+    except (UserError, TrackerError, StoreError, OSError, sqlite3.Error) as error:
         sys.exit(f"triagebot: {printable(str(error))}")

@@ -1,11 +1,14 @@
 """The settings of the three questions: when the bot speaks, and how each model learns."""
 
 from datetime import timedelta
+from typing import Literal
 
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
 from adapters.settings import Section
 from triagebot.config.values import Duration, Precision
+
+Band = Literal["severe", "normal", "minor"]
 
 
 class EncoderSettings(Section):
@@ -25,6 +28,7 @@ class SeveritySettings(Section):
     enabled: bool = True
     precision: Precision = 0.5
     suggest_lower: bool = False
+    costs: dict[Band, dict[Band, PositiveFloat]] = {}  # true band -> the band it is taken for
 
 
 class FixerSettings(Section):
@@ -34,3 +38,6 @@ class FixerSettings(Section):
     inactive_after: Duration = timedelta(weeks=26)
     exclude: tuple[str, ...] = ()
     same_person: dict[str, tuple[str, ...]] = {}  # the account to name -> its owner's others
+
+    def main_accounts(self) -> dict[str, str]:
+        return {other: main for main, others in self.same_person.items() for other in others}

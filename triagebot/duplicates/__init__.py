@@ -1,0 +1,1 @@
+"""Is this report a duplicate of an older one?"""

@@ -1,0 +1,109 @@
+"""Ranks the older reports that retrieval found, and says how likely each is the same bug."""
+
+import numpy as np
+from msgspec import Struct
+
+from triagebot.arrays import Array, best
+from triagebot.duplicates.pairs import Pairs, pairs_of
+from triagebot.duplicates.reasons import reasons
+from triagebot.evidence.cases import Case, Evidence
+from triagebot.learning.calibration import ENOUGH, Platt, cutoffs, share_score
+from triagebot.learning.lesson import Learnt, Lesson
+from triagebot.learning.ranker import Choices, Ranker, Regimen
+from triagebot.suggestion import Duplicate
+from triagebot.terminal import progress
+
+_REGIMEN = Regimen(width=24, members=3, epochs=6, decay=0.1, dropout=0.1, rate=0.004)
+_FEWEST_TO_LEARN = 30
+_MOST_REPEATS = 3000
+_MOST_ORIGINALS = 2500  # beside the held-out ones; they are many, and teach only when to keep quiet
+_HALF_LIFE = 15_000
+
+
+class DuplicateModel(Struct, frozen=True):
+    ranker: Ranker
+    calibration: Platt
+
+    @classmethod
+    def fit(cls, lesson: Lesson) -> "Learnt[DuplicateModel]":
+        evidence, outcomes = lesson.evidence, lesson.outcomes
+        everything = (evidence.latest[row] for row in evidence.rows_in_order())
+        repeats = outcomes.repeats(everything)
+        is_repeat = np.array([report.id in repeats for report in lesson.final], bool)
+        if is_repeat.sum() < _FEWEST_TO_LEARN:
+            limit = f"{is_repeat.sum()} linked duplicates are too few to learn from"
+            return Learnt(cls(Ranker(), Platt()), limit=f"{limit}: it goes by similarity alone")
+
+        positions, sampling = _examples(lesson, is_repeat)
+        lists = [
+            pairs_of(evidence, lesson.cases[n])
+            for n in progress(positions, "Comparing reports", len(positions))
+        ]
+        group = np.array([hash(outcomes.group(id)) for id in evidence.library.ids])
+        right = [
+            group[pairs.rows] == group[lesson.cases[n].text.row]
+            for n, pairs in zip(positions, lists, strict=True)
+        ]
+        data = Choices([pairs.choice for pairs in lists], right)
+
+        def ranker(chosen: Array) -> Ranker:
+            if is_repeat[positions[chosen]].sum() < _FEWEST_TO_LEARN / 2:
+                return Ranker()
+            weight = lesson.recency(positions[chosen], _HALF_LIFE)
+            return Ranker.fit(data, chosen, weight, _REGIMEN, odds_inflated=1 / sampling[chosen])
+
+        held = np.flatnonzero(lesson.is_held_out(positions))
+        chances = ranker(np.flatnonzero(positions < lesson.older)).probabilities_of(data, held)
+        firsts, ranks = np.zeros(len(held)), np.zeros(len(held))
+        for k, n in enumerate(held):
+            leaders, probabilities = _by_group(lists[n], chances[k], 5)
+            firsts[k] = probabilities[0]
+            ranks[k] = np.argmax([*right[n][leaders], *[False] * (5 - len(leaders)), True])
+        repeated = is_repeat[positions[held]]
+        by_words = [right[n][best(lists[n].features["word cosine"], 5)].any() for n in held]
+        score = share_score("recall@5", (ranks < 5)[repeated], np.array(by_words, bool)[repeated])
+
+        final = ranker(np.arange(len(positions)))
+        if score is None:
+            limit = (
+                f"{repeated.sum()} recent linked duplicates, and {ENOUGH} are needed to calibrate"
+            )
+            return Learnt(cls(final, Platt()), limit=limit)
+        calibration = Platt.fit(firsts, ranks == 0)
+        curve = cutoffs(calibration(firsts), ranks == 0, len(held))
+        return Learnt(cls(final, calibration), score, {"duplicate": curve})
+
+    def answer(self, evidence: Evidence, case: Case, top: int) -> tuple[Duplicate, ...]:
+        if not len(case.near.rows):
+            return ()
+        pairs = pairs_of(evidence, case)
+        leaders, chances = _by_group(pairs, self.ranker.probabilities(pairs.choice), top)
+        return tuple(
+            Duplicate(
+                evidence.library.ids[pairs.rows[n]], chance, reasons(evidence, case, pairs, n)
+            )
+            for n, chance in zip(leaders, self.calibration(chances).tolist(), strict=True)
+        )
+
+
+def _examples(lesson: Lesson, is_repeat: Array) -> tuple[Array, Array]:
+    """The positions of the cases to learn from, and the rate at which originals were sampled."""
+    positions = np.arange(len(is_repeat))
+    usable = np.array([len(case.near.rows) > 0 for case in lesson.cases])
+    unknown = np.array([lesson.outcomes.is_unlinked_duplicate(r) for r in lesson.final])
+    repeats = positions[is_repeat & usable][-_MOST_REPEATS:]
+    originals = positions[~is_repeat & usable & ~unknown & (positions < lesson.settled)]
+    older = originals[(originals < lesson.older) & (originals >= repeats.min(initial=0))]
+    step = len(older) // _MOST_ORIGINALS + 1
+    chosen = np.sort(np.concatenate([repeats, older[::step], originals[originals >= lesson.older]]))
+    return chosen, np.where(chosen < lesson.older, 1 / step, 1)
+
+
+def _by_group(pairs: Pairs, chances: Array, top: int) -> tuple[Array, Array]:
+    """The likeliest bugs: for each, its best candidate and the chances of all its reports."""
+    chances = chances[: len(pairs.rows)]
+    order = np.argsort(-chances, kind="stable")
+    groups, firsts = np.unique(pairs.groups[order], return_index=True)
+    totals = np.bincount(pairs.groups, chances)[groups]
+    chosen = best(totals, top)
+    return order[firsts[chosen]], totals[chosen]

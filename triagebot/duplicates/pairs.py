@@ -1,0 +1,101 @@
+"""The candidates for a report's original, and what is known about each pair."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from triagebot.arrays import Array
+from triagebot.duplicates.overlap import overlaps
+from triagebot.evidence.cases import Case, Evidence
+from triagebot.evidence.events import Act, Ending
+from triagebot.evidence.habits import habits, log_age, recent
+from triagebot.evidence.logs import ROW, SUBJECT, TIME
+from triagebot.evidence.timeline import ACT, PLACE, Scope
+from triagebot.learning.ranker import Choice
+
+_NEAREST = 60
+_RELATIVE = ("similarity", "word cosine", "title cosine", "gram cosine", "title meaning", "meaning")
+
+
+@dataclass(frozen=True)
+class Pairs:
+    rows: Array
+    groups: Array  # candidates already known to be one bug share a number
+    features: dict[str, Array]
+    choice: Choice
+
+
+def pairs_of(evidence: Evidence, case: Case) -> Pairs:
+    library = evidence.library
+    mentioned = evidence.mentioned(case)
+    own_latest = recent(evidence, case, Scope.REPORTER, Act.FILED, 2)[:, ROW].tolist()
+    own_latest = [row for row in own_latest if library.filed[row] < case.text.filed]
+    nearest = case.near.rows[:_NEAREST].tolist()
+    rows = np.array(list(dict.fromkeys(nearest + mentioned + own_latest)), np.int64)
+    similarity = np.full(len(rows), case.near.similarity[:_NEAREST].min(initial=0.2))
+    similarity[: len(nearest)] = case.near.similarity[:_NEAREST]
+
+    ends = [[*evidence.timeline.originals(library.ids[row], case.now)][-1] for row in rows.tolist()]
+    firsts: dict[str, int] = {}
+    groups = np.array([firsts.setdefault(end, n) for n, end in enumerate(ends)], np.int64)
+    group_best = np.zeros(len(rows))
+    np.maximum.at(group_best, groups, similarity)
+
+    features = {
+        "similarity": similarity,
+        "rank": np.log1p(np.arange(len(rows))),
+        "mentioned": np.isin(rows, mentioned),
+        "times repeated": np.log1p([evidence.timeline.times_repeated(e, case.now) for e in ends]),
+        "group here": np.log(np.bincount(groups)[groups]),
+        "group best": group_best[groups] - similarity,
+        **overlaps(library, case.text, rows),
+        **_circumstances(evidence, case, rows),
+    }
+    for name in features.keys() & _RELATIVE:
+        ranked = np.append(np.sort(features[name])[::-1], np.zeros(10))
+        features[f"{name} below best"] = features[name] - ranked[0]
+        features[f"{name} above tenth"] = features[name] - ranked[:10].mean()
+    table = np.array([features[name] for name in sorted(features)], np.float32).T
+    # Before any duplicate is marked: close in words and meaning, and not long ago.
+    closeness = (similarity + features["word cosine"] ** 2) / 2
+    guess = 16 * (closeness - 0.6) - 0.2 * features["age"]
+    return Pairs(rows, groups, features, Choice(table, habits(evidence, case), guess))
+
+
+def _circumstances(evidence: Evidence, case: Case, rows: Array) -> dict[str, Array]:
+    """Who filed each candidate, where and when, and what had become of it."""
+    size, now, filed = len(rows), float(case.now), evidence.library.filed[rows]
+    events, owners = evidence.timeline.events(rows, case.now)
+    acts = events[:, ACT]
+    ended = acts == Act.ENDED
+    ending, ended_at, touched_at = np.zeros(size), np.full(size, now), filed.copy()
+    ending[owners[ended]], ended_at[owners[ended]] = events[ended, SUBJECT], events[ended, TIME]
+    touched_at[owners] = events[:, TIME]
+    same = evidence.timeline.scopes(rows) == case.scopes
+    place = np.full(size, -1)
+    place[owners] = events[:, PLACE]
+    by_reporter = (acts <= Act.RESOLVED) & (events[:, SUBJECT] == case.scopes[Scope.REPORTER])
+    born = [evidence.born[row] for row in rows.tolist()]
+    age = log_age(case.text.filed - filed)
+    same_reporter = same[:, Scope.REPORTER] & (case.report.reporter is not None)
+    return {
+        "age": age,
+        "years": np.minimum((case.text.filed - filed) / 3e7, 4),
+        "same product": same[:, Scope.PRODUCT],
+        "same component": same[:, Scope.COMPONENT],
+        "moved to ours": place == case.scopes[Scope.COMPONENT],
+        "same version": same[:, Scope.VERSION],
+        "same os": np.array([other.os == case.report.os for other in born]),
+        "same reporter": same_reporter,
+        "same sitting": same_reporter * np.exp(-age / 2),
+        "same summary": np.array([other.summary == case.report.summary for other in born]),
+        # Someone who worked on the older report knew of it, and still filed a new one.
+        "reporter took part": np.bincount(owners[by_reporter], minlength=size) > 0,
+        "open": ending == Ending.REOPENED,
+        "fixed": ending == Ending.FIXED,
+        "duplicate": ending == Ending.DUPLICATE,
+        "closed for": log_age(now - ended_at) * (ending != Ending.REOPENED),
+        "quiet for": log_age(np.maximum(now - touched_at, 0)),
+        "discussion": np.log1p(np.bincount(owners[acts == Act.JOINED], minlength=size)),
+        "assigned": np.bincount(owners[acts == Act.ASSIGNED], minlength=size) > 0,
+    }

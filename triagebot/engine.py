@@ -1,0 +1,67 @@
+"""The history and the active model, kept current, ready to answer reports."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+
+import msgspec
+from msgspec.structs import replace
+
+from adapters.report import Report
+from model_store import ModelStore
+from triagebot.card import ModelCard, features_of
+from triagebot.config import Config
+from triagebot.errors import UserError
+from triagebot.evidence.accounts import Accounts
+from triagebot.evidence.cases import Evidence
+from triagebot.model import Model
+from triagebot.storage.history import History
+from triagebot.suggestion import Suggestion
+
+
+class Engine:
+    def __init__(
+        self, config: Config, history: History, *, heartbeat: Callable[[], None] = lambda: None
+    ) -> None:
+        self.evidence = Evidence(config, history, heartbeat)
+        self.version: str | None = None
+        self.card: ModelCard | None = None  # None while there is no usable model
+        self._config = config
+        self._store = ModelStore(config.models_dir)
+        self._promoted: str | None = None
+        self._model: Model | None = None
+
+    def refresh(self) -> None:
+        """Notice what this or another process has changed in the history and the model store."""
+        self.evidence.catch_up()
+        if (promoted := self._store.active()) == self._promoted:
+            return
+        self.version = self.card = self._model = None
+        if loaded := self._store.load_active():
+            version, files = loaded
+            if version.facts.get("features") == features_of(self._config):
+                card = msgspec.convert(version.facts, ModelCard)
+                self.use(Model.from_files(files), card, version.name)
+        self._promoted = promoted
+
+    def use(self, model: Model, card: ModelCard, version: str) -> None:
+        self._model, self.card, self.version = model, card, version
+
+    def add(self, reports: Iterable[Report]) -> None:
+        """Treat these as filed, without storing them or anything that follows from them."""
+        self.evidence.library.saving = False
+        self.evidence.take_in(reports)
+
+    def suggest(self, report: Report, *, now: datetime | None = None, top: int = 10) -> Suggestion:
+        """Answer with the rest of the tracker as it stood at `now`, by default at the filing."""
+        if self._model is None or self.version is None:
+            raise UserError("there is no model for this config yet: run `triagebot train`")
+        moment = max(now or report.created, report.created)
+        return replace(self._model.suggest(self.evidence, report, moment, top), model=self.version)
+
+    def accounts(self, now: datetime) -> Accounts:
+        return Accounts(self.evidence.timeline, self._config.vocabulary, now.timestamp())
+
+    def fit(self, now: datetime) -> tuple[ModelCard, dict[str, bytes]]:
+        self.evidence.catch_up()
+        model, card = Model.fit(self.evidence, now)
+        return card, model.files()

@@ -1,0 +1,65 @@
+"""Who is behind the accounts: what each has done, and which are not people at all."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from triagebot.config.vocabulary import Vocabulary
+from triagebot.evidence.events import Act
+from triagebot.evidence.logs import TIME
+from triagebot.evidence.timeline import Scope, Timeline, second
+
+_OWN_DOING = (Act.JOINED, Act.FILED, Act.FOLLOWED_UP)
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    fixes: int
+    last_active: datetime | None
+    not_a_person: str | None = None  # how it gave itself away
+
+
+class Accounts(Mapping[str, Account]):
+    """Every account that had appeared by `now`. Each is worked out when it is asked for."""
+
+    def __init__(self, timeline: Timeline, vocabulary: Vocabulary, now: float) -> None:
+        self._timeline, self._vocabulary, self._now = timeline, vocabulary, second(now + 1)
+        joined, filed = (
+            len(timeline.log(Scope.ALL, 0, act, self._now)) for act in (Act.JOINED, Act.FILED)
+        )
+        self._actors_known = joined > filed / 4  # many exports name nobody but the reporter
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in list(self._timeline.people.names) if name and name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __getitem__(self, name: str) -> Account:
+        code = self._timeline.person(name)
+        logs = {act: self._timeline.log(Scope.PERSON, code, act, self._now) for act in Act}
+        count = {act: len(log) for act, log in logs.items()}
+        if not any(count.values()):
+            raise KeyError(name)
+        # Others can close a report in the name of someone who has left.
+        signs = _OWN_DOING if self._actors_known else (*_OWN_DOING, Act.FIXED)
+        last = max((int(logs[act][-1, TIME]) for act in signs if count[act]), default=None)
+        active = None if last is None else datetime.fromtimestamp(last, UTC)
+        return Account(name, count[Act.FIXED], active, self._not_a_person(name, count))
+
+    def not_people(self) -> dict[str, str]:
+        return {name: why for name in self if (why := self[name].not_a_person)}
+
+    def _not_a_person(self, name: str, count: dict[Act, int]) -> str | None:
+        held = count[Act.ASSIGNED] + count[Act.DEFAULTED]
+        done = sum(count[act] for act in _OWN_DOING)
+        if self._vocabulary.is_named_like_inbox(name):
+            return "an inbox: its name is in vocabulary.not_people"
+        if self._actors_known and held >= 3 and done < held / 20:
+            return "an inbox: it holds reports and hardly ever acts"
+        if not self._actors_known and count[Act.DEFAULTED] >= max(20, 4 * count[Act.FIXED]):
+            return "an inbox: reports start with it and are fixed by others"
+        if count[Act.JOINED] >= 100 and not held and not count[Act.FILED]:
+            return "a robot or a triager: it comments a lot and has never held a report"
+        return None

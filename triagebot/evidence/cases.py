@@ -1,0 +1,114 @@
+"""The text and the events of all reports, kept in step, and the cases that are put to models."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from msgspec.structs import replace
+
+from adapters.report import Report
+from triagebot.config import Config
+from triagebot.evidence.own import without_own
+from triagebot.evidence.timeline import Timeline, second
+from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.text.library import Library, Text
+from triagebot.text.neighbours import Near, Neighbours
+
+LEARNING_SPAN = 30_000  # the newest reports teach the models; all can be found as duplicates
+_CHUNK = 40_000  # reports held whole at one time
+
+
+@dataclass(frozen=True)
+class Case:
+    """A report before triage, and the moment at which the rest of the tracker is seen."""
+
+    report: Report
+    text: Text
+    near: Near
+    scopes: list[int]
+    now: np.uint32
+
+
+class Evidence:
+    def __init__(
+        self, config: Config, history: History, heartbeat: Callable[[], None] = lambda: None
+    ) -> None:
+        self.config = config
+        self.history = history
+        self.library = Library(config.encoder, history.readings, heartbeat)
+        self.neighbours = Neighbours(self.library)
+        self.timeline = Timeline(config)
+        self.born: dict[int, Report] = {}  # by row, as filed
+        self.latest: dict[int, Report] = {}  # for labels: no feature may read these
+        self._rows_by_name: dict[str, int] = {}
+        self._revision = 0
+
+    def catch_up(self) -> None:
+        """Take in what has changed in the history since the last call."""
+        revision = self.history.revision
+        if revision == self._revision:
+            return
+        changes = self.history.changed_since(self._revision)
+        while chunk := list(islice(changes, _CHUNK)):
+            for id, report in chunk:
+                if report is None:
+                    self._remove(id)
+            self.take_in(report for _, report in chunk if report)
+        self._revision = revision
+
+    def take_in(self, reports: Iterable[Report]) -> None:
+        bot = self.history.notes.get(OWN_ACCOUNT)
+        pairs = [(r, r.as_filed()) for r in (without_own(report, bot) for report in reports)]
+        rows = self.library.take_in([born for _, born in pairs])
+        self.timeline.put(rows, pairs)
+        for row, (report, born) in zip(rows.tolist(), pairs, strict=True):
+            self.born[row], self.latest[row] = _slim(born), _slim(report)
+            self._rows_by_name[born.name] = row
+
+    def rows_in_order(self) -> list[int]:
+        rows: list[int] = np.argsort(self.library.filed, kind="stable")[: len(self.born)].tolist()
+        return rows
+
+    def learning_rows(self) -> list[int]:
+        return self.rows_in_order()[-LEARNING_SPAN:]
+
+    def case(self, report: Report, now: float) -> Case:
+        text = self.library.text_of(report)
+        (near,) = self.neighbours.search([text])
+        return Case(report.untriaged(), text, near, self.timeline.scopes_of(report), second(now))
+
+    def cases_at_filing(self, rows: Sequence[int]) -> list[Case]:
+        return [
+            Case(
+                self.born[row].untriaged(),
+                self.library.text(row),
+                near,
+                self.timeline.scopes_of(self.born[row]),
+                second(self.library.filed[row]),
+            )
+            for row, near in zip(rows, self.neighbours.edges(rows), strict=True)
+        ]
+
+    def mentioned(self, case: Case) -> list[int]:
+        """The rows of the older reports that the text names."""
+        rows = (self._rows_by_name.get(name) for name in case.text.mentions)
+        return [r for r in rows if r is not None and self.library.filed[r] < case.text.filed]
+
+    def _remove(self, id: str) -> None:
+        if (row := self.library.rows.get(id)) in self.born:
+            self.library.remove(id)
+            self.timeline.drop(np.array([row]), [id])
+            del self.born[row], self.latest[row]
+
+
+def _slim(report: Report) -> Report:
+    return replace(report, description=None, comments=(), history=None, labels=(), links=())
+
+
+def read_ahead(config: Config, history: History, since_revision: int) -> None:
+    """Read and link the reports that changed after that revision, so that no training has to."""
+    if history.revision > since_revision:
+        evidence = Evidence(config, history)
+        evidence.catch_up()
+        evidence.neighbours.edges(evidence.learning_rows())

@@ -1,0 +1,60 @@
+"""What a report's text looks like, and how its reporter's and component's reports have fared."""
+
+import numpy as np
+
+from triagebot.arrays import Array
+from triagebot.evidence.cases import Case, Evidence
+from triagebot.evidence.events import Act, Ending
+from triagebot.evidence.logs import ROW, SUBJECT, TIME
+from triagebot.evidence.timeline import Scope
+from triagebot.text import terms
+from triagebot.text.neighbours import DAY
+
+LONG_AGO = 3000 * DAY  # stands in for never
+_RECENT_ENDINGS = {Scope.REPORTER: 30, Scope.COMPONENT: 100, Scope.ALL: 400}
+
+
+def log_age(seconds: Array) -> Array:
+    """Spreads minutes, hours, days and years evenly."""
+    ages: Array = np.log1p(np.minimum(seconds, LONG_AGO) / 600)
+    return ages
+
+
+def without_own_events(log: Array, case: Case) -> Array:
+    """A report that is answered some time after its filing must not see its own triage."""
+    return log if case.now <= case.text.filed else log[log[:, ROW] != case.text.row]
+
+
+def recent(evidence: Evidence, case: Case, scope: Scope, act: Act, most: int) -> Array:
+    log = evidence.timeline.log(scope, case.scopes[scope], act, case.now)
+    return without_own_events(log[-most:], case)
+
+
+def record_of(evidence: Evidence, case: Case, person: int, act: Act) -> Array:
+    return without_own_events(evidence.timeline.log(Scope.PERSON, person, act, case.now), case)
+
+
+def habits(evidence: Evidence, case: Case) -> Array:
+    now, reporter = int(case.now), case.scopes[Scope.REPORTER]
+    counts = np.bincount(terms.kinds(case.text.bag), minlength=len(terms.Kind)).tolist()
+    counts[terms.Kind.LINE] = len(case.text.lines)
+    counts.append(len(evidence.mentioned(case)))
+    ages = []
+    for act in Act.FIXED, Act.ASSIGNED, Act.JOINED, Act.FOLLOWED_UP, Act.FILED:
+        times = record_of(evidence, case, reporter, act)[:, TIME]
+        counts += len(times), len(times) - times.searchsorted(np.uint32(max(now - 90 * DAY, 0)))
+        ages.append(now - int(times[-1]) if len(times) else LONG_AGO)
+    counts.append(len(times) - times.searchsorted(np.uint32(max(now - DAY // 4, 0))))  # a batch
+    rates = []
+    for scope, most in _RECENT_ENDINGS.items():
+        endings = recent(evidence, case, scope, Act.ENDED, most)[:, SUBJECT]
+        tally = np.bincount(endings, minlength=len(Ending)).tolist()
+        rates += [
+            (tally[Ending.DUPLICATE] + 0.3) / (len(endings) + 3),
+            (tally[Ending.FIXED] + 1.5) / (len(endings) + 3),
+        ]
+    fixers = recent(evidence, case, Scope.REPORTER, Act.FIXED, 30)[:, SUBJECT]
+    rates.append((np.count_nonzero(fixers == reporter) + 0.5) / (len(fixers) + 1.5))
+    similarity = np.append(case.near.similarity[:20], np.zeros(20))[[0, 1, 4, 19]]
+    parts = np.log1p(counts), log_age(np.array(ages)), np.log(rates), similarity
+    return np.concatenate(parts, dtype=np.float32)

@@ -1,0 +1,63 @@
+"""Events filed by where they happened, so that the latest before any moment are one slice."""
+
+from collections.abc import Hashable
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from triagebot.arrays import Array
+
+K = TypeVar("K", bound=Hashable)
+
+TIME, ROW, SUBJECT = range(3)  # the columns of a log
+_EMPTY: Array = np.zeros((0, 3), np.uint32)
+
+
+class Codes(Generic[K]):
+    """Numbers for names. They hold within one process: models never store them."""
+
+    def __init__(self) -> None:
+        self.names: list[K] = []
+        self._codes: dict[K, int] = {}
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, name: K) -> int:
+        code = self._codes.get(name)
+        if code is None:
+            code = self._codes[name] = len(self.names)
+            self.names.append(name)
+        return code
+
+
+class Logs:
+    """Many logs of (time, row, subject), each in order of time and found by an integer key."""
+
+    def __init__(self) -> None:
+        self._logs: dict[int, Array] = {}
+
+    def before(self, key: int, now: np.uint32) -> Array:
+        log = self._logs.get(key, _EMPTY)
+        return log[: log[:, TIME].searchsorted(now)]
+
+    def add(self, keys: Array, entries: Array) -> None:
+        order = np.lexsort((entries[:, ROW], entries[:, TIME], keys))
+        distinct, starts = np.unique(keys[order], return_index=True)
+        entries, bounds = entries[order], [*starts.tolist(), len(keys)]
+        for n, key in enumerate(distinct.tolist()):
+            new = entries[bounds[n] : bounds[n + 1]]
+            if (log := self._logs.get(key)) is not None:
+                start = log[:, TIME].searchsorted(new[0, TIME])
+                tail = np.concatenate([log[start:], new])
+                tail = tail[np.lexsort((tail[:, ROW], tail[:, TIME]))]
+                new = np.concatenate([log[:start], tail])
+            self._logs[key] = new
+
+    def drop(self, keys: Array, rows: Array, since: int) -> None:
+        """Take what these reports put in these logs, none of it before `since`, out again."""
+        for key in np.unique(keys).tolist():
+            log = self._logs[key]
+            start = log[:, TIME].searchsorted(np.uint32(since))
+            tail = log[start:]
+            self._logs[key] = np.concatenate([log[:start], tail[~np.isin(tail[:, ROW], rows)]])

@@ -1,0 +1,136 @@
+"""Everything that ever happened on the tracker. Every question to it names a moment."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from math import inf
+
+import numpy as np
+
+from adapters.report import Report
+from triagebot.arrays import Array, Ragged, grown
+from triagebot.config import Config
+from triagebot.evidence.events import Act, Unroller
+from triagebot.evidence.logs import ROW, SUBJECT, TIME, Codes, Logs
+
+ACT, PLACE = 3, 4  # an event's columns after those of a log
+_LONGEST_CHAIN = 10  # of duplicate links, which may also run in a circle
+
+
+class Scope(IntEnum):
+    """A set of reports. All but the last two go by how a report was filed."""
+
+    ALL = 0
+    PRODUCT = 1
+    COMPONENT = 2
+    REPORTER = 3
+    VERSION = 4
+    MOVED_TO = 5  # those that were in the component when the event happened
+    PERSON = 6  # not reports: all that one person did
+
+
+def second(moment: float) -> np.uint32:
+    return np.uint32(min(max(moment, 0), 2**32 - 1))
+
+
+class Timeline:
+    def __init__(self, config: Config) -> None:
+        self.people: Codes[str | None] = Codes()
+        self.levels: Codes[str] = Codes()
+        self._places: Codes[tuple[str | None, ...]] = Codes()
+        self._main_account = config.fixers.main_accounts()
+        self._unroller = Unroller(config.vocabulary)
+        self._events = Ragged(np.uint32, 5)
+        self._scopes: Array = np.zeros((0, Scope.PERSON), np.int64)
+        self._held: set[int] = set()
+        self._logs = Logs()
+        self._links: dict[str, tuple[float, str]] = {}
+        self._linked_from: dict[str, dict[str, float]] = defaultdict(dict)
+
+    def person(self, account: str | None) -> int:
+        return self.people[account and self._main_account.get(account, account)]
+
+    def scopes_of(self, report: Report) -> list[int]:
+        """The code of each `Scope` that the report is filed in."""
+        component = self._places[report.product, report.component]
+        return [
+            0,
+            self._places[report.product,],
+            component,
+            self.person(report.reporter),
+            self._places[report.product, None, report.version],
+            component,
+        ]
+
+    def scopes(self, rows: Array) -> Array:
+        return self._scopes[rows]
+
+    def log(self, scope: Scope, code: int, act: Act, now: np.uint32) -> Array:
+        """The (time, row, subject) of each such event before `now`, oldest first."""
+        return self._logs.before(code << 8 | scope << 4 | act, now)
+
+    def events(self, rows: Array, now: np.uint32) -> tuple[Array, Array]:
+        """These reports' events before `now`, oldest first, and whose each is."""
+        events, owners = self._events.gather(rows)
+        past = events[:, TIME] < now
+        return events[past], owners[past]
+
+    def originals(self, id: str, now: float) -> Iterator[str]:
+        """The report, what it had been marked a duplicate of by `now`, and so on."""
+        for _ in range(_LONGEST_CHAIN):
+            yield id
+            time, id = self._links.get(id, (inf, id))
+            if time >= now:
+                return
+
+    def times_repeated(self, id: str, now: float) -> int:
+        return sum(time < now for time in self._linked_from.get(id, {}).values())
+
+    def put(self, rows: Array, reports: Sequence[tuple[Report, Report]]) -> None:
+        """Add or replace reports, each given as it stands and as it was filed."""
+        self.drop(rows, [report.id for report, _ in reports])
+        self._scopes = grown(self._scopes, rows.max(initial=-1) + 1)
+        cells: list[float] = []
+        lengths = []
+        for row, (report, born) in zip(rows.tolist(), reports, strict=True):
+            self._scopes[row] = self.scopes_of(born)
+            start = len(cells)
+            for time, act, subject, place in self._unroller.events(report, born):
+                if isinstance(subject, str):
+                    code = self.levels[subject] if act >= Act.RATED else self.person(subject)
+                else:
+                    code = subject
+                cells += time.timestamp(), row, code, act, self._places[place]
+            lengths.append((len(cells) - start) // 5)
+            if report.duplicate_of and report.resolved:
+                self._links[report.id] = report.resolved.timestamp(), report.duplicate_of
+                self._linked_from[report.duplicate_of][report.id] = report.resolved.timestamp()
+        events = np.array(cells).reshape(-1, 5).clip(0, 2**32 - 1).astype(np.uint32)
+        self._events.put(rows, events, lengths)
+        self._held.update(rows.tolist())
+        for keys, entries in self._entries(events):
+            self._logs.add(keys, entries)
+
+    def drop(self, rows: Array, ids: Sequence[str]) -> None:
+        held = np.array([row for row in rows.tolist() if row in self._held], np.int64)
+        events, _ = self._events.gather(held)
+        if len(events):
+            for keys, _ in self._entries(events):
+                self._logs.drop(keys, held, events[:, TIME].min())
+        self._events.put(held, events[:0], np.zeros(len(held), np.int64))
+        for id in ids:
+            if link := self._links.pop(id, None):
+                del self._linked_from[link[1]][id]
+
+    def _entries(self, events: Array) -> Iterator[tuple[Array, Array]]:
+        """For each scope, the keys of the logs that the events go in, and their entries."""
+        for scope in Scope:
+            chosen = events
+            if scope == Scope.PERSON:
+                chosen = events[events[:, ACT] <= Act.FOLLOWED_UP]
+                codes = chosen[:, SUBJECT]
+            elif scope == Scope.MOVED_TO:
+                codes = events[:, PLACE]
+            else:
+                codes = self._scopes[events[:, ROW], scope]
+            yield codes.astype(np.int64) << 8 | scope << 4 | chosen[:, ACT], chosen[:, :ACT]

@@ -1,0 +1,1 @@
+"""Who is likely to fix this report?"""

@@ -1,0 +1,183 @@
+"""The people who might fix a report, and the live evidence on each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+
+from triagebot.arrays import Array, best
+from triagebot.evidence.cases import Case, Evidence
+from triagebot.evidence.events import Act
+from triagebot.evidence.habits import LONG_AGO, habits, log_age, recent, record_of
+from triagebot.evidence.logs import SUBJECT, TIME
+from triagebot.evidence.timeline import ACT, Scope
+from triagebot.learning.ranker import Choice
+from triagebot.text.neighbours import DAY
+
+_CANDIDATES = 40
+_LATEST = 400  # events of each log
+_HALF_LIVES = np.array([[5 * DAY], [40 * DAY], [300 * DAY]], np.float32)
+_WORK = (Act.FIXED, Act.ASSIGNED, Act.DEFAULTED, Act.JOINED, Act.RESOLVED, Act.FILED)
+# The logs that are read, and how much each counts in the first guess.
+_LOGS = {
+    (Scope.COMPONENT, Act.FIXED): 1.0,
+    (Scope.ALL, Act.FIXED): 0.05,
+    (Scope.ALL, Act.ASSIGNED): 0.02,
+    (Scope.ALL, Act.JOINED): 0.02,
+    (Scope.PRODUCT, Act.FIXED): 0.2,
+    (Scope.PRODUCT, Act.ASSIGNED): 0.1,
+    (Scope.PRODUCT, Act.JOINED): 0.05,
+    (Scope.PRODUCT, Act.FILED): 0.02,
+    (Scope.COMPONENT, Act.ASSIGNED): 0.3,
+    (Scope.COMPONENT, Act.DEFAULTED): 0.1,
+    (Scope.COMPONENT, Act.JOINED): 0.1,
+    (Scope.COMPONENT, Act.RESOLVED): 0.1,
+    (Scope.COMPONENT, Act.FILED): 0.02,
+    (Scope.MOVED_TO, Act.FIXED): 0.3,
+    (Scope.MOVED_TO, Act.ASSIGNED): 0.1,
+    (Scope.REPORTER, Act.FIXED): 0.5,
+    (Scope.REPORTER, Act.ASSIGNED): 0.2,
+    (Scope.REPORTER, Act.DEFAULTED): 0.1,
+    (Scope.REPORTER, Act.JOINED): 0.1,
+    (Scope.VERSION, Act.FIXED): 0.05,
+}
+_NEAR_GUESS = np.array([1.0, 0.3, 0.05, 0.15, 0.1, 0.1])  # for each of `_WORK`
+_FLOOR = 0.003  # a share below this is as good as none
+
+
+@dataclass(frozen=True)
+class Candidates:
+    names: list[str]
+    by_component: Array  # each one's share of its recent fixes: the simple baseline
+    choice: Choice
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """A model's probability for each of some people."""
+
+    people: Array  # codes
+    probabilities: Array
+
+
+def candidates_for(
+    evidence: Evidence, case: Case, opinions: Sequence[Opinion], barred: Array
+) -> Candidates:
+    """`barred` holds the codes of the accounts that are never offered."""
+    size, reporter = len(evidence.timeline.people), case.scopes[Scope.REPORTER]
+    tallies = _Shares(*_scope_events(evidence, case), len(_LOGS), barred)
+    nearby = _Shares(*_similar_work(evidence, case), len(_WORK), barred)
+    context = habits(evidence, case)
+
+    guess = tallies.blend(np.array(list(_LOGS.values())), size) + nearby.blend(_NEAR_GUESS, size)
+    guess /= guess.sum() or 1
+    fixers = recent(evidence, case, Scope.REPORTER, Act.FIXED, 20)[:, SUBJECT]
+    own = (np.count_nonzero(fixers == reporter) + 0.1) / (len(fixers) + 1)
+    guess *= 1 - own
+    guess[reporter] += own
+    believed = np.zeros((len(opinions), size))
+    for row, opinion in zip(believed, opinions, strict=True):
+        row[opinion.people] = opinion.probabilities
+    promise = guess + 0.3 * believed.sum(axis=0) * (guess > 0)
+    promise[barred] = 0
+    people = _most_promising(evidence, promise)
+
+    shares = tallies.of(people, size)
+    features = np.column_stack(
+        [
+            np.log(shares + _FLOOR),
+            np.log(nearby.of(people, size) + _FLOOR),
+            np.log(believed[:, people].T + _FLOOR / 3),
+            np.log(guess[people] + 1e-4),
+            people == reporter,
+            _records(evidence, case, people),
+        ]
+    )
+    context = np.concatenate([context, np.log1p(tallies.totals[1]), np.log1p(nearby.totals[1])])
+    names = [str(evidence.timeline.people.names[code]) for code in people]
+    choice = Choice(features, context, np.log(guess[people] + 1e-4) + 2)
+    return Candidates(names, shares[:, len(_LOGS)], choice)
+
+
+class _Shares:
+    """Each person's share of several lists of events, under several weightings."""
+
+    def __init__(self, people: Array, lists: Array, weights: Array, count: int, barred: Array):
+        self._people, self._lists, self._weights, self._count = people, lists, weights, count
+        self._weights *= ~np.isin(people, barred, kind="table")
+        self.totals = np.array([np.bincount(lists, w, count) for w in weights], float)
+
+    def blend(self, worth: Array, size: int) -> Array:
+        scale = worth / (self.totals[1] + 0.5)
+        return np.bincount(self._people, self._weights[1] * scale[self._lists], size).astype(float)
+
+    def of(self, people: Array, size: int) -> Array:
+        slot = np.full(size, len(people))
+        slot[people] = np.arange(len(people))
+        cells = slot[self._people] * self._count + self._lists
+        sums = [np.bincount(cells, w, (len(people) + 1) * self._count) for w in self._weights]
+        return np.hstack(
+            [
+                sum_.reshape(-1, self._count)[:-1] / (total + 0.5)
+                for sum_, total in zip(sums, self.totals, strict=True)
+            ]
+        )
+
+
+def _scope_events(evidence: Evidence, case: Case) -> tuple[Array, Array, Array]:
+    logs = [recent(evidence, case, scope, act, _LATEST) for scope, act in _LOGS]
+    events = np.concatenate(logs)
+    ages = (case.now - events[:, TIME]).astype(np.float32)
+    lists = np.repeat(np.arange(len(logs)), [len(log) for log in logs])
+    return events[:, SUBJECT], lists, np.exp2(np.maximum(-ages / _HALF_LIVES, -30))
+
+
+def _similar_work(evidence: Evidence, case: Case) -> tuple[Array, Array, Array]:
+    """Who did what on the most similar reports, and on those that the text names."""
+    mentioned = evidence.mentioned(case)
+    rows = np.append(case.near.rows, mentioned).astype(np.int64)
+    events, owners = evidence.timeline.events(rows, case.now)
+    work = events[:, ACT] < len(_WORK)
+    events, owners = events[work], owners[work]
+    # A long discussion counts once for each person in it.
+    _, once = np.unique((owners * 8 + events[:, ACT]) << 32 | events[:, SUBJECT], return_index=True)
+    events, owners = events[once], owners[once]
+    gap = np.append(
+        case.near.similarity - case.near.similarity.max(initial=0), [0] * len(mentioned)
+    )
+    gap, days = gap[owners], (case.now - events[:, TIME]) / DAY
+    weights = [
+        np.exp(20 * gap) / (1 + days / 700),
+        np.exp(8 * gap) / (1 + days / 100),
+        np.exp(8 * gap - days / 30),
+        np.exp(4 * gap),
+        owners >= len(case.near.rows),
+    ]
+    return events[:, SUBJECT], events[:, ACT].astype(np.int64), np.array(weights)
+
+
+def _most_promising(evidence: Evidence, promise: Array) -> Array:
+    """Ties go by name, never by code: codes depend on what else the history holds."""
+    names = evidence.timeline.people.names
+    bar = np.sort(promise[best(promise, _CANDIDATES)])[0] * (1 - 1e-6)
+    codes = [c for c in np.flatnonzero((promise >= bar) & (promise > 0)).tolist() if names[c]]
+    codes.sort(key=lambda c: (-float(f"{promise[c]:.5g}"), crc32(str(names[c]).encode())))
+    return np.array(codes[:_CANDIDATES], np.int64)
+
+
+def _records(evidence: Evidence, case: Case, people: Array) -> Array:
+    """How much each has done anywhere, how lately, and since when."""
+    now, never = int(case.now), int(case.now) - LONG_AGO
+    cells = []
+    for person in people.tolist():
+        for act in Act.FIXED, Act.ASSIGNED, Act.JOINED, Act.FILED:
+            log = record_of(evidence, case, person, act)
+            n = len(log)
+            cells.append(
+                (n, log.item(-1, TIME), log.item(max(0, n - 5), TIME), log.item(0, TIME))
+                if n
+                else (0, never, never, never)
+            )
+    table = np.array(cells, float).reshape(len(people), 4, 4)
+    return np.hstack([np.log1p(table[..., 0]), log_age(now - table[..., 1:]).reshape(-1, 12)])

@@ -1,0 +1,118 @@
+"""The report graph, and the GCN's opinion of who will fix a report in it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+from scipy import sparse
+
+from triagebot.arrays import Array
+from triagebot.evidence.cases import Case, Evidence
+from triagebot.evidence.events import Act
+from triagebot.evidence.logs import SUBJECT
+from triagebot.evidence.timeline import ACT, second
+from triagebot.fixers.gcn import Gcn, Graph
+from triagebot.learning.inputs import Columns
+from triagebot.learning.lesson import Lesson
+
+_DEGREE = 6
+_OWN_WEIGHT = 0.6  # of a node's own features, beside all its neighbours'
+_WIDTH = 96
+_MOST_PEOPLE = 400
+_SPAN = 12_000  # the newest cases that a round learns from
+_HALF_LIFE = 3000
+_ROUNDS = 4
+_EPOCHS = 25, 12  # in the first round, and in each later one
+# Most reports are never fixed, but whoever handled them shows what they know about.
+_CREDIT = {Act.FIXED: 1.0, Act.RESOLVED: 0.4, Act.ASSIGNED: 0.3, Act.JOINED: 0.08}
+
+
+class GraphModel(Struct, frozen=True):
+    people: tuple[str, ...]
+    columns: Columns
+    gcn: Gcn
+
+    @classmethod
+    def fit(cls, lesson: Lesson, positions: Array) -> tuple["GraphModel", Array]:
+        """The model, and an opinion on each case at `positions` by a GCN from before its filing.
+
+        It learns in rounds, so that the ranker meets opinions as good as those on new reports.
+        """
+        evidence = lesson.evidence
+        start = max(0, positions[0] - _SPAN)
+        cases = lesson.cases[start:]
+        people = _busiest(lesson, start)
+        columns = Columns.fit([c.report for c in cases], [c.text.bag for c in cases])
+        graph = _graph(evidence, cases, columns)
+        gcn = Gcn.untrained(graph, _WIDTH, len(people))
+        opinions = []
+        for n, part in enumerate([*np.array_split(positions, _ROUNDS), positions[:0]]):
+            end = part[0] if len(part) else len(lesson.cases)
+            known = np.arange(max(start, end - _SPAN), end)
+            credit = _credit(lesson, known, people, lesson.filed[end] if len(part) else lesson.now)
+            credit *= lesson.recency(known, _HALF_LIFE)[:, None]
+            if (labelled := credit.any(axis=1)).any():
+                nodes = known[labelled] - start
+                epochs = _EPOCHS[n > 0]
+                gcn = gcn.trained(
+                    graph, nodes, credit[labelled], epochs=epochs, rate=0.03, decay=0.3
+                )
+            if len(part):
+                opinions.append(gcn.probabilities(graph, part - start))
+        return cls(people, columns, gcn), np.concatenate(opinions)
+
+    def opinion(self, evidence: Evidence, case: Case) -> Array:
+        """A probability for each of `people`. The report joins the graph without any training."""
+        graph = _graph(evidence, [case], self.columns)
+        opinion: Array = self.gcn.probabilities(graph, np.array([0]))[0]
+        return opinion
+
+
+def _graph(evidence: Evidence, cases: Sequence[Case], columns: Columns) -> Graph:
+    """The cases are its first nodes. Each points at older reports, so nothing flows back in time."""
+    node = {case.text.row: n for n, case in enumerate(cases)}
+    nears = [case.near for case in cases]
+    for step in range(2):
+        for near in nears:
+            for row in near.rows[:_DEGREE].tolist():
+                node.setdefault(row, len(node))
+        if step == 0:
+            nears += evidence.neighbours.edges(list(node)[len(cases) :])
+    sources, targets, weights = [], [], []
+    for n, near in enumerate(nears):
+        strength = near.similarity[:_DEGREE] ** 2 + 1e-6
+        sources += [n] * (len(strength) + 1)
+        targets += [n, *(node[row] for row in near.rows[:_DEGREE].tolist())]
+        weights += [_OWN_WEIGHT, *(strength * (1 - _OWN_WEIGHT) / (strength.sum() or 1)).tolist()]
+    shape = len(node), len(node)
+    others = list(node)[len(cases) :]
+    reports = [case.report for case in cases] + [evidence.born[row] for row in others]
+    texts = [case.text for case in cases] + [evidence.library.text(row) for row in others]
+    return Graph(
+        sparse.csr_array((weights, (sources, targets)), shape, dtype=np.float32),
+        columns.rows(reports, [text.bag for text in texts]),
+        np.array([text.vector for text in texts]),
+    )
+
+
+def _busiest(lesson: Lesson, start: int) -> tuple[str, ...]:
+    weight: dict[str, float] = {}
+    for n, report in enumerate(lesson.final[start:]):
+        if name := lesson.outcomes.fixer(report):
+            weight[name] = weight.get(name, 0) + 2 ** (n / _SPAN)
+    return tuple(sorted(weight, key=lambda name: -weight[name])[:_MOST_PEOPLE])
+
+
+def _credit(lesson: Lesson, positions: Array, people: Sequence[str], now: float) -> Array:
+    """Cases by people: each one's strongest part in the report, as known at `now`."""
+    timeline = lesson.evidence.timeline
+    codes = [timeline.person(name) for name in people]
+    column = np.full(len(timeline.people), -1)
+    column[codes] = np.arange(len(people))
+    rows = np.array([lesson.cases[n].text.row for n in positions], np.int64)
+    events, owners = timeline.events(rows, second(now))
+    credit = np.zeros((len(rows), len(people) + 1), np.float32)
+    for act, worth in reversed(_CREDIT.items()):
+        chosen = events[:, ACT] == act
+        credit[owners[chosen], column[events[chosen, SUBJECT]]] = worth
+    return credit[:, :-1]

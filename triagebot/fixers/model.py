@@ -1,0 +1,105 @@
+"""Ranks people by the GCN's opinion and the live evidence."""
+
+from itertools import filterfalse, islice
+
+import numpy as np
+from msgspec import Struct
+
+from triagebot.arrays import Array, best
+from triagebot.evidence.cases import Case, Evidence
+from triagebot.fixers.candidates import Opinion, candidates_for
+from triagebot.fixers.graph import GraphModel
+from triagebot.fixers.reasons import reasons
+from triagebot.learning.calibration import ENOUGH, Platt, cutoffs, share_score
+from triagebot.learning.lesson import Learnt, Lesson
+from triagebot.learning.ranker import Choices, Ranker, Regimen
+from triagebot.suggestion import Fixer
+from triagebot.terminal import progress
+
+_REGIMEN = Regimen(width=32, members=3, epochs=6, decay=0.1, dropout=0.1, rate=0.003)
+_FEWEST_TO_LEARN = 100
+_MOST_EXAMPLES = 6000
+_HALF_LIFE = 8000
+
+
+class FixerModel(Struct, frozen=True):
+    not_people: tuple[str, ...]
+    graph: GraphModel | None = None
+    ranker: Ranker = Ranker()
+    calibration: Platt = Platt()
+
+    @classmethod
+    def fit(cls, lesson: Lesson) -> "Learnt[FixerModel]":
+        evidence, not_people = lesson.evidence, tuple(lesson.not_people)
+        fixers = [lesson.outcomes.fixer(report) for report in lesson.final]
+        fixed = np.flatnonzero([fixer is not None for fixer in fixers])
+        if len(fixed) < _FEWEST_TO_LEARN:
+            limit = f"{len(fixed)} reports fixed by a person are too few to learn from"
+            return Learnt(cls(not_people), limit=f"{limit}: it goes by recent activity alone")
+
+        positions = fixed[len(fixed) // 10 :][-_MOST_EXAMPLES:]
+        graph, beliefs = GraphModel.fit(lesson, positions)
+        barred, believed = _codes(evidence, not_people), _codes(evidence, graph.people)
+        lists = [
+            candidates_for(evidence, lesson.cases[n], [Opinion(believed, belief)], barred)
+            for n, belief in progress(
+                zip(positions, beliefs, strict=True), "Weighing fixers", len(positions)
+            )
+        ]
+        right = [
+            np.array([name == fixers[n] for name in candidates.names], bool)
+            for n, candidates in zip(positions, lists, strict=True)
+        ]
+        data = Choices([candidates.choice for candidates in lists], right)
+
+        def ranker(chosen: Array) -> Ranker:
+            if len(chosen) < _FEWEST_TO_LEARN / 2:
+                return Ranker()
+            return Ranker.fit(data, chosen, lesson.recency(positions[chosen], _HALF_LIFE), _REGIMEN)
+
+        final = ranker(np.arange(len(positions)))
+        held = np.flatnonzero(lesson.is_held_out(positions))
+        if len(held) < ENOUGH:
+            limit = f"{len(held)} recent fixes, and {ENOUGH} are needed to calibrate"
+            return Learnt(cls(not_people, graph, final), limit=limit)
+        chances = ranker(np.flatnonzero(positions < lesson.older)).probabilities_of(data, held)
+        order = np.argsort(-chances, axis=1, kind="stable")
+        chances, hits = (np.take_along_axis(a, order, 1) for a in (chances, data.right[held]))
+        by_counts = np.array([right[n][best(lists[n].by_component, 5)].any() for n in held])
+        model = cls(not_people, graph, final, Platt.fit(chances[:, 0], hits[:, 0]))
+        chances, shown = model._calibrated(chances), lesson.config.fixers.top_n
+        return Learnt(
+            model,
+            share_score("top-5", hits[:, :5].any(axis=1), by_counts),
+            {
+                "assignee": cutoffs(chances[:, 0], hits[:, 0], len(held)),
+                "fixers": cutoffs(chances[:, :shown].sum(1), hits[:, :shown].any(1), len(held)),
+            },
+        )
+
+    def answer(self, evidence: Evidence, case: Case, top: int) -> tuple[Fixer, ...]:
+        opinions = []
+        if self.graph:
+            people = _codes(evidence, self.graph.people)
+            opinions.append(Opinion(people, self.graph.opinion(evidence, case)))
+        candidates = candidates_for(evidence, case, opinions, _codes(evidence, self.not_people))
+        if not candidates.names:
+            return ()
+        chances = self.ranker.probabilities(candidates.choice)
+        order = best(chances, len(chances))
+        is_inbox = evidence.config.vocabulary.is_named_like_inbox  # it may be newer than the model
+        ranked = zip(order, self._calibrated(chances[order]).tolist(), strict=True)
+        offered = {candidates.names[n]: chance for n, chance in ranked}
+        names = list(islice(filterfalse(is_inbox, offered), top))
+        why = reasons(evidence, case, names)
+        return tuple(Fixer(name, offered[name], next(why)) for name in names)
+
+    def _calibrated(self, ranked: Array) -> Array:
+        """The first choice is calibrated, and the others share what it leaves as they did before."""
+        first = self.calibration(ranked[..., :1])
+        others = ranked[..., 1:] * (1 - first) / np.maximum(1 - ranked[..., :1], 1e-6)
+        return np.concatenate([first, np.minimum(others, first)], axis=-1)
+
+
+def _codes(evidence: Evidence, names: tuple[str, ...]) -> Array:
+    return np.array([evidence.timeline.person(name) for name in names], np.int64)

@@ -1,0 +1,57 @@
+"""Why a person is suggested."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from triagebot.evidence.cases import Case, Evidence
+from triagebot.evidence.events import Act
+from triagebot.evidence.habits import recent, record_of
+from triagebot.evidence.logs import ROW, SUBJECT, TIME
+from triagebot.evidence.timeline import ACT, Scope
+from triagebot.suggestion import Reason
+from triagebot.text.neighbours import DAY
+
+_SIMILAR = 20  # the nearest reports, which alone are called similar
+_LATEST = 30
+_RECENT_DAYS = 180
+_VERBS = {Act.FIXED: "fixed", Act.ASSIGNED: "was assigned", Act.JOINED: "took part in"}
+
+
+def reasons(evidence: Evidence, case: Case, names: Sequence[str]) -> Iterator[tuple[Reason, ...]]:
+    """For each name: its work on similar reports if there is any, then its work nearby."""
+    events, _ = evidence.timeline.events(case.near.rows[:_SIMILAR], case.now)
+    for name in names:
+        person = evidence.timeline.person(name)
+        found = []
+        for act, verb in _VERBS.items():
+            theirs = events[(events[:, SUBJECT] == person) & (events[:, ACT] == act)]
+            if len(theirs):
+                when = dict(theirs[:, [ROW, TIME]].tolist())
+                rows = list(when)[:2]
+                lately = all(int(case.now) - when[row] < _RECENT_DAYS * DAY for row in rows)
+                text = f"{'recently ' if lately and act == Act.FIXED else ''}{verb} the similar"
+                found.append(Reason(text, tuple(evidence.library.ids[row] for row in rows)))
+                break
+        habit = _habit(evidence, case, person)
+        is_reporter = person == case.scopes[Scope.REPORTER]
+        yield (habit,) if is_reporter else (*found, habit)
+
+
+def _habit(evidence: Evidence, case: Case, person: int) -> Reason:
+    places = {Scope.COMPONENT: "in this component", Scope.PRODUCT: "in this product"}
+    if not case.report.component:
+        del places[Scope.COMPONENT]
+    lead = ""
+    if person == case.scopes[Scope.REPORTER]:
+        lead, places = "filed it, and ", {Scope.REPORTER: "of their own", **places}
+    for act in Act.FIXED, Act.ASSIGNED:
+        for scope, where in places.items():
+            subjects = recent(evidence, case, scope, act, _LATEST)[:, SUBJECT]
+            if count := np.count_nonzero(subjects == person):
+                kind = "fixed" if act == Act.FIXED else "assigned"
+                share = f"{count} of the last {len(subjects)} {kind} reports {where}"
+                return Reason(f"{lead}took {share}")
+    if fixes := len(record_of(evidence, case, person, Act.FIXED)):
+        return Reason(f"{lead}has fixed {fixes} report{'s' * (fixes > 1)} on this tracker")
+    return Reason("filed it" if lead else "has been active on this tracker")

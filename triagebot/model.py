@@ -1,0 +1,66 @@
+"""The three models as one: trained together, stored together, asked together."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from msgspec import Struct
+
+from adapters.report import Report
+from triagebot.arrays import pack, unpack
+from triagebot.card import ModelCard, Question, features_of
+from triagebot.duplicates.model import DuplicateModel
+from triagebot.evidence.cases import Evidence
+from triagebot.fixers.model import FixerModel
+from triagebot.learning.lesson import Learnt, Lesson
+from triagebot.severity.model import SeverityModel
+from triagebot.suggestion import Suggestion
+
+_FILE = "model.msgpack"
+
+
+class Model(Struct, frozen=True):
+    duplicates: DuplicateModel
+    severity: SeverityModel | None
+    fixers: FixerModel
+
+    @classmethod
+    def fit(cls, evidence: Evidence, now: datetime) -> tuple["Model", ModelCard]:
+        lesson = Lesson(evidence, now.timestamp())
+        duplicates = DuplicateModel.fit(lesson)
+        severity = SeverityModel.fit(lesson)
+        fixers = FixerModel.fit(lesson)
+        learnt: dict[Question, Learnt[object]] = {
+            "duplicates": duplicates,
+            "severity": severity,
+            "fixers": fixers,
+        }
+        filed = [report.created for report in evidence.born.values()]
+        card = ModelCard(
+            features=features_of(evidence.config),
+            trained=now,
+            reports=len(filed),
+            first_report=min(filed, default=None),
+            last_report=max(filed, default=None),
+            settings=evidence.config.model_dump(mode="json", include={"encoder", *learnt}),
+            scores={question: one.score for question, one in learnt.items() if one.score},
+            cutoffs={claim: c for one in learnt.values() for claim, c in one.cutoffs.items()},
+            limits={question: one.limit for question, one in learnt.items() if one.limit},
+            not_people=lesson.not_people,
+        )
+        return cls(duplicates.model, severity.model, fixers.model), card
+
+    def suggest(self, evidence: Evidence, report: Report, now: datetime, top: int) -> Suggestion:
+        case = evidence.case(report, now.timestamp())
+        return Suggestion(
+            report.id,
+            self.duplicates.answer(evidence, case, top),
+            self.severity and self.severity.answer(evidence, case, report.severity),
+            self.fixers.answer(evidence, case, top),
+        )
+
+    def files(self) -> dict[str, bytes]:
+        return {_FILE: pack(self)}
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> "Model":
+        return unpack(files[_FILE], cls)

@@ -1,0 +1,1 @@
+"""How severe is this report?"""

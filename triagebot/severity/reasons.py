@@ -1,0 +1,35 @@
+"""Why a level is predicted."""
+
+from triagebot.evidence.cases import Case, Evidence
+from triagebot.learning.inputs import Columns
+from triagebot.severity.elm import Elm
+from triagebot.severity.rates import levels_nearby
+from triagebot.severity.scale import Scale
+from triagebot.suggestion import Reason
+from triagebot.text import terms
+from triagebot.text.tokens import spellings
+
+_SIMILAR = 10
+_WORDS_SHOWN = 3
+_TELLING = 0.01  # of the ELM's output
+
+
+def reasons(
+    evidence: Evidence, case: Case, scale: Scale, level: str, columns: Columns, elm: Elm
+) -> tuple[Reason, ...]:
+    found = []
+    alike = case.near.rows[:_SIMILAR][
+        levels_nearby(evidence, case)[:_SIMILAR] == evidence.timeline.levels[level]
+    ]
+    if len(alike) >= 2:
+        ids = tuple(evidence.library.ids[row] for row in alike[:2])
+        found.append(Reason(f"people gave {level} to the similar", ids))
+    row = columns.rows([case.report], [case.text.bag])
+    pushes = row.data * elm.word_weights[row.indices, scale.index(level)]
+    push = dict(zip(columns.keys[row.indices].tolist(), pushes.tolist(), strict=True))
+    text = f"{case.report.summary} {(case.report.description or '')[:1000]}"
+    by_word = {w: push.get(terms.term(terms.Kind.WORD, s), 0) for s, w in spellings(text).items()}
+    words = sorted(by_word, key=lambda word: -by_word[word])[:_WORDS_SHOWN]
+    if quoted := ", ".join(f'"{word}"' for word in words if by_word[word] >= _TELLING):
+        return (*found, Reason(f"{quoted} pointed to {level} in earlier reports"))
+    return (*found, Reason("judged from its wording, reporter and component together"))

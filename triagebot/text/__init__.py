@@ -1,0 +1,1 @@
+"""Turns reports into terms and vectors, once each, and finds the similar ones."""

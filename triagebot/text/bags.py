@@ -1,0 +1,46 @@
+"""Every report's terms, and how common each term was at any moment."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from triagebot.arrays import Array, Ragged, grown
+from triagebot.text import terms
+
+_CHUNK = 20_000  # rows counted at a time, to bound memory
+
+
+class Bags:
+    def __init__(self) -> None:
+        self.rows = Ragged(np.uint32)
+        self._counted: Array = np.zeros(0, bool)
+        self._holders: Array = np.zeros(terms.SPACE, np.int32)
+        self._total = 0
+
+    def put(self, rows: Array, bags: Sequence[bytes]) -> None:
+        self._counted = grown(self._counted, rows.max(initial=-1) + 1)
+        self._count(rows[self._counted[rows]], -1)
+        items = np.frombuffer(b"".join(bags), np.uint32)
+        self.rows.put(rows, items, [len(bag) // items.itemsize for bag in bags])
+
+    def count_only(self, wanted: Array) -> None:
+        """Count terms over the rows of this mask alone. A small step in time costs little."""
+        self._counted = grown(self._counted, len(wanted))
+        differing = np.flatnonzero(wanted != self._counted[: len(wanted)])
+        self._count(differing[wanted[differing]], 1)
+        self._count(differing[~wanted[differing]], -1)
+
+    def holders(self, ids: Array) -> Array:
+        """How many of the counted reports hold each term."""
+        return self._holders.take(ids)
+
+    def rarity(self, ids: Array) -> Array:
+        """Inverse document frequency."""
+        return np.log(np.float32(self._total + 2) / (self.holders(ids).astype(np.float32) + 1))
+
+    def _count(self, rows: Array, step: int) -> None:
+        for start in range(0, len(rows), _CHUNK):
+            bag, _ = self.rows.gather(rows[start : start + _CHUNK])
+            np.add.at(self._holders, terms.ids(bag), np.int32(step))
+        self._counted[rows] = step > 0
+        self._total += step * len(rows)

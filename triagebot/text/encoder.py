@@ -1,0 +1,68 @@
+"""The sentence encoder: an ONNX model from Hugging Face or from a folder."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from triagebot.arrays import Array
+from triagebot.config.questions import EncoderSettings
+from triagebot.errors import UserError
+
+MAX_TOKENS = 128
+
+
+class Encoder:
+    """Encodes one text at a time: in a batch, an int8 model's output depends on the other texts.
+
+    It is safe to call from several threads, which is how many texts are encoded quickly.
+    """
+
+    def __init__(self, settings: EncoderSettings) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        try:
+            tokenizer = Tokenizer.from_file(_locate(settings.model, "tokenizer.json"))
+            weights = _locate(settings.model, settings.file)
+            self._session = onnxruntime.InferenceSession(weights, options)
+        except Exception as error:  # three libraries, whose errors share no base class
+            raise UserError(
+                f"cannot load the sentence encoder {settings.model} ({type(error).__name__}): "
+                "allow a download from huggingface.co, or set encoder.model to a folder that "
+                f"holds tokenizer.json and {settings.file}, or set encoder.enabled = false"
+            ) from error
+        tokenizer.padding = None
+        tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
+        self._inputs = [input.name for input in self._session.get_inputs()]
+
+    def token_vectors(self, text: str) -> Array:
+        ids = np.array([self._tokenizer.encode(text[: 16 * MAX_TOKENS]).ids], np.int64)
+        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
+        vectors: Array = self._session.run(None, {name: known[name] for name in self._inputs})[0]
+        return vectors[0]  # type: ignore[no-any-return]
+
+    def vector(self, text: str) -> Array:
+        mean: Array = self.token_vectors(text).mean(axis=0)
+        return mean / np.linalg.norm(mean)
+
+
+@cache
+def open_encoder(settings: EncoderSettings) -> Encoder:
+    return Encoder(settings)
+
+
+def _locate(model: str, file: str) -> str:
+    if Path(model).is_dir():
+        return str(Path(model) / file)
+    from huggingface_hub import try_to_load_from_cache
+
+    # Never ask again: a newer upload would not match the stored vectors.
+    if isinstance(cached := try_to_load_from_cache(model, file), str):
+        return cached
+    from huggingface_hub import hf_hub_download
+
+    return hf_hub_download(model, file)

@@ -1,0 +1,54 @@
+"""All that is computed from one report's text."""
+
+from collections import Counter
+from collections.abc import Collection
+from hashlib import blake2b
+
+import numpy as np
+from msgspec import Struct
+
+from adapters.report import Report
+from triagebot.arrays import Array
+from triagebot.config.questions import EncoderSettings
+from triagebot.text import terms
+from triagebot.text.encoder import open_encoder
+
+# Raise this when a change here, in `terms` or in `tokens` alters what a text is read as.
+FORMAT = 1
+
+
+class Reading(Struct, frozen=True, array_like=True, gc=False):
+    """Arrays are held as bytes, so that thousands of readings join into one array at once."""
+
+    bag: bytes
+    lines: bytes  # a bag too, with the boilerplate
+    vectors: bytes  # of the summary, then of the whole; empty with the encoder off
+    mentions: tuple[str, ...]
+
+
+def source_of(report: Report, encoder: EncoderSettings) -> bytes:
+    """A digest of all that the reading depends on."""
+    model = f"{encoder.model} {encoder.file}" if encoder.enabled else ""
+    text = f"{FORMAT}\0{model}\0{report.summary}\0{report.description or ''}"
+    return blake2b(text.encode(), digest_size=12).digest()
+
+
+def line_bag(report: Report) -> Array:
+    return terms.packed(Counter(term for _, term in terms.lines_of(report.description)))
+
+
+def read(report: Report, boilerplate: Collection[int], encoder: EncoderSettings) -> Reading:
+    """`boilerplate` holds the terms of the lines to pass over."""
+    lines = terms.lines_of(report.description)
+    body = "\n".join(line for line, term in lines if term not in boilerplate)
+    vectors = []
+    if encoder.enabled:
+        vector = open_encoder(encoder).vector
+        title = vector(report.summary)
+        vectors = [title, vector(f"{report.summary}\n{body}") if body else title]
+    return Reading(
+        bag=terms.bag_of(report.summary, body).tobytes(),
+        lines=terms.packed(Counter(term for _, term in lines)).tobytes(),
+        vectors=np.array(vectors, np.float16).tobytes(),
+        mentions=terms.mentions(f"{report.summary}\n{report.description or ''}"),
+    )

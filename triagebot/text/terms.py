@@ -1,0 +1,96 @@
+"""A report's text as a bag of hashed terms of several kinds.
+
+A term is one integer: its kind, its hash and how often it occurs. Hashing needs no vocabulary
+that a retraining could shift, and keeps the words themselves out of the models.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from enum import IntEnum
+from itertools import pairwise
+from zlib import crc32
+
+import numpy as np
+
+from triagebot.arrays import Array
+from triagebot.text.tokens import tokens
+
+HASH_BITS = 20
+COUNT_BITS = 8
+_MAX_CHARACTERS = 6000  # of a description; what follows is nearly always a log
+_MAX_LINES = 150
+_PAIRED_TOKENS = 100
+_TOP_FRAMES = 6
+_NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
+_FRAME = re.compile(r"^\s*(?:at|#\d+ .*? in) +([\w$.:<>/`+]{6,200})", re.MULTILINE)
+_CODE = re.compile(r"\b(?:[A-Z]\w{1,60}(?:Exception|Error)|[A-Z]{2,6}\d{3,5}|SIG[A-Z]{3,4})\b")
+_MENTION = re.compile(r"(?i:bug |issue |\bid=|#) ?(\d{1,9})\b|\b([A-Z][A-Z0-9]{1,15}-\d{1,9})\b")
+
+
+class Kind(IntEnum):
+    WORD = 0  # stems of the summary and the description
+    TITLE = 1  # stems of the summary
+    PAIR = 2  # successive stems
+    GRAM = 3  # four successive characters of the summary
+    CODE = 4  # exceptions, error codes and the top of a stack trace
+    LINE = 5  # whole lines, numbers masked
+
+
+SPACE = len(Kind) << HASH_BITS
+
+
+def term(kind: Kind, text: str) -> int:
+    return kind << HASH_BITS | crc32(text.encode()) % (1 << HASH_BITS)
+
+
+def ids(bag: Array) -> Array:
+    return bag >> COUNT_BITS
+
+
+def counts(bag: Array) -> Array:
+    return bag & ((1 << COUNT_BITS) - 1)
+
+
+def kinds(bag: Array) -> Array:
+    return bag >> (COUNT_BITS + HASH_BITS)
+
+
+def lines_of(description: str | None) -> list[tuple[str, int]]:
+    """The lines that are read, each with its term."""
+    lines = filter(None, map(str.strip, (description or "")[: 4 * _MAX_CHARACTERS].splitlines()))
+    return [
+        (line, term(Kind.LINE, _NUMBER.sub("0", line.lower())))
+        for line, _ in zip(lines, range(_MAX_LINES), strict=False)
+    ]
+
+
+def bag_of(summary: str, body: str) -> Array:
+    """`body` is the description without its boilerplate."""
+    body = body[:_MAX_CHARACTERS]
+    title = tokens(summary[:_MAX_CHARACTERS])
+    text = title + tokens(body)
+    letters = f" {' '.join(summary[:300].casefold().split())} "
+    by_kind: dict[Kind, Iterable[str]] = {
+        Kind.WORD: text,
+        Kind.TITLE: title,
+        Kind.PAIR: map(" ".join, pairwise(text[:_PAIRED_TOKENS])),
+        Kind.GRAM: (letters[n : n + 4] for n in range(len(letters) - 3)),
+        Kind.CODE: _CODE.findall(f"{summary} {body}") + _FRAME.findall(body)[:_TOP_FRAMES],
+    }
+    found: Counter[int] = Counter()
+    for kind, texts in by_kind.items():
+        for text_, count in Counter(texts).items():
+            found[term(kind, text_)] += count
+    return packed(found)
+
+
+def packed(found: Counter[int]) -> Array:
+    most = (1 << COUNT_BITS) - 1
+    return np.array(sorted(id << COUNT_BITS | min(n, most) for id, n in found.items()), np.uint32)
+
+
+def mentions(text: str) -> tuple[str, ...]:
+    """The first few reports that the text seems to name."""
+    named = (number or key for number, key in _MENTION.findall(text[:_MAX_CHARACTERS]))
+    return tuple(dict.fromkeys(named))[:8]

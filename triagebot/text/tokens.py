@@ -1,0 +1,62 @@
+"""Splits text into stems, in any script."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+# Scripts that put no spaces between words: Thai, Lao, Myanmar, Khmer, kana, Han; and Hangul,
+# whose words carry their particles. Pairs of characters stand in for their words.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# Vowel signs and points, which `\w` leaves out although they are inside words.
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_WORD = re.compile(f"[{_UNSPACED}]+|(?:[^\\W{_UNSPACED}]+|[{_MARKS}]+)+")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_LONGEST_WORD = 60  # longer ones are hashes and encoded files
+_STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a an the and or but if of to in on at by for from with as is are was were be been being
+        am it its this that these those i me my we our you your he she they them their there here
+        do does did have has had will would so than then which who what also just s t""",
+    )
+)
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFKC", text))
+
+
+@lru_cache(maxsize=200_000)
+def stems(word: str) -> tuple[str, ...]:
+    """The word's own stem, then those of its parts if it is an identifier such as `readFile`."""
+    if _IS_UNSPACED.match(word):
+        return tuple(word[n : n + 2] for n in range(max(1, len(word) - 1)))
+    if len(word) > _LONGEST_WORD:
+        return ()
+    parts = _PART.findall(word) if word.isascii() else []
+    forms = [word, *(part for part in parts if len(part) > 1)] if len(parts) > 1 else [word]
+    return tuple(_porter()(form) for form in map(str.casefold, forms) if form not in _STOP_WORDS)
+
+
+def tokens(text: str) -> list[str]:
+    return [stem for word in words(text) for stem in stems(word)]
+
+
+def spellings(text: str) -> dict[str, str]:
+    """The stem of each whole word, and how the text first spells it."""
+    found: dict[str, str] = {}
+    for word in words(text):
+        if _IS_UNSPACED.match(word):
+            found |= {pair: pair for pair in stems(word)}
+        elif word.casefold() not in _STOP_WORDS and stems(word):
+            found.setdefault(stems(word)[0], word)
+    return found
+
+
+@cache
+def _porter() -> Callable[[str], str]:
+    from nltk.stem.porter import PorterStemmer  # a second to import, so only when text is new
+
+    return lru_cache(maxsize=200_000)(PorterStemmer().stem)
