@@ -119,7 +119,8 @@ class Outbox:
                 return
             report = self._tracker.fetch(id)
             if report is None:
-                return self._drop(id, GONE)
+                self._drop(id, GONE)
+                return
             if write.edit:
                 self._edit(report, write, write.edit, why_not_edit(report), bot)
             elif time := self._tracker.own_comment_time(report):

@@ -1,0 +1,54 @@
+"""The commands that get the bot going: `init` and `doctor`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from triagebot.clock import wall_clock
+from triagebot.errors import UserError
+from triagebot.terminal import printable
+
+commands = typer.Typer()
+
+
+@commands.command()
+def init(
+    context: typer.Context,
+    kind: Annotated[str, typer.Option(help="bugzilla, jira or local.")] = "local",
+    url: Annotated[str, typer.Option(help="The tracker's address.")] = "",
+    user: Annotated[str, typer.Option(help="The bot's own account.")] = "",
+    product: Annotated[
+        list[str] | None, typer.Option(help="A product or Jira project key. Repeat it for more.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing config.")] = False,
+) -> None:
+    """Write a commented config, set to a dry run."""
+    from triagebot.config.loading import find_config
+    from triagebot.config.template import write_config
+
+    if kind == "local" and url:
+        raise UserError("--url needs --kind bugzilla or --kind jira")
+    if kind in ("bugzilla", "jira") and not url:
+        raise UserError(f"--kind {kind} needs the tracker's address: add --url https://...")
+    path = find_config(context.obj) or Path("bot.toml")
+    given = {"kind": kind, "url": url, "user": user, "products": product}
+    write_config(path, {name: value for name, value in given.items() if value}, force=force)
+    command = f"triagebot --config {path}" if context.obj else "triagebot"
+    print(f"Wrote {path}. Next{'' if kind == 'local' else ', with the key in $TRIAGEBOT_API_KEY'}:")
+    print(f"  {command} doctor")
+    print(f"  {command} run --dry-run --once")
+
+
+@commands.command()
+def doctor(context: typer.Context) -> None:
+    """Check the login, rights, fields, models and disk. Exits with 1 if something is wrong."""
+    from triagebot.answering.doctor import examine
+    from triagebot.config.loading import load_config
+
+    healthy = True
+    for finding in examine(load_config(context.obj), wall_clock()):
+        healthy &= finding.ok
+        line = f"{'ok' if finding.ok else 'FAIL':<5}{finding.subject:<14} {finding.detail}"
+        print(printable(line), flush=True)
+    raise typer.Exit(0 if healthy else 1)
