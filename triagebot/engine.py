@@ -1,6 +1,6 @@
 """The history and the active model, kept current, ready to answer reports."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 import msgspec
@@ -46,9 +46,10 @@ class Engine:
     def use(self, model: Model, card: ModelCard, version: str) -> None:
         self._model, self.card, self.version = model, card, version
 
-    def add(self, reports: Iterable[Report]) -> None:
+    def add(self, reports: Sequence[Report]) -> None:
         """Treat these as filed, without storing them or anything that follows from them."""
         self.evidence.library.saving = False
+        self.evidence.unstored.update((report.id, report) for report in reports)
         self.evidence.take_in(reports)
 
     def suggest(self, report: Report, *, now: datetime | None = None, top: int = 10) -> Suggestion:

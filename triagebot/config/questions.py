@@ -1,6 +1,7 @@
 """The settings of the three questions: when the bot speaks, and how each model learns."""
 
 from datetime import timedelta
+from pathlib import Path
 from typing import Literal
 
 from pydantic import PositiveFloat, PositiveInt
@@ -22,6 +23,7 @@ class DuplicateSettings(Section):
     top_n: PositiveInt = 3
     likely_precision: Precision = 0.6
     similar_precision: Precision = 0.3
+    signals: tuple[Literal["siamese", "doc2vec", "classic"], ...] = ()  # the parts of D_BBAS
 
 
 class SeveritySettings(Section):
@@ -29,6 +31,8 @@ class SeveritySettings(Section):
     precision: Precision = 0.5
     suggest_lower: bool = False
     costs: dict[Band, dict[Band, PositiveFloat]] = {}  # true band -> the band it is taken for
+    self_training: bool = False
+    donor: Path | None = None  # another tracker's state folder, to borrow examples from
 
 
 class FixerSettings(Section):
@@ -38,6 +42,10 @@ class FixerSettings(Section):
     inactive_after: Duration = timedelta(weeks=26)
     exclude: tuple[str, ...] = ()
     same_person: dict[str, tuple[str, ...]] = {}  # the account to name -> its owner's others
+    graph: Literal["nearest", "threshold", "off"] = "nearest"
+    alpha: Precision = 0.95  # the threshold graph joins reports that are at least this alike
+    weighted: bool = True  # its edges weigh that likeness; otherwise they are 0 or 1
+    msdbt: Literal["off", "small", "published"] = "off"
 
     def main_accounts(self) -> dict[str, str]:
         return {other: main for main, others in self.same_person.items() for other in others}

@@ -41,6 +41,7 @@ class Evidence:
         self.timeline = Timeline(config)
         self.born: dict[int, Report] = {}  # by row, as filed
         self.latest: dict[int, Report] = {}  # for labels: no feature may read these
+        self.unstored: dict[str, Report] = {}  # taken in, though the history lacks them
         self._rows_by_name: dict[str, int] = {}
         self._revision = 0
 
@@ -89,6 +90,12 @@ class Evidence:
             )
             for row, near in zip(rows, self.neighbours.edges(rows), strict=True)
         ]
+
+    def whole(self, row: int) -> Report:
+        """The report before triage with its description, which `born` leaves out to save memory."""
+        id = self.library.ids[row]
+        report = self.unstored.get(id) or self.history.get(id) or self.born[row]
+        return report.as_filed().untriaged()
 
     def mentioned(self, case: Case) -> list[int]:
         """The rows of the older reports that the text names."""

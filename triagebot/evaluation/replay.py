@@ -1,0 +1,36 @@
+"""Answers past reports as they were filed, with models trained only on what was known then."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from adapters.report import Report
+from triagebot.engine import Engine
+from triagebot.model import Model
+from triagebot.suggestion import Suggestion
+
+
+def replay(
+    engine: Engine, reports: Sequence[Report], start: int, *, trainings: int = 4, top: int = 10
+) -> Iterator[tuple[Report, Suggestion]]:
+    """Yield each of `reports[start:]` as filed, with its answer.
+
+    `reports` are in filing order, and `engine` is new. While an answer is being looked at,
+    `engine.card` is that of the model that gave it.
+    """
+    held: dict[str, Report] = {}
+
+    def hold(versions: Sequence[Report]) -> None:
+        changed = [report for report in versions if held.get(report.id) != report]
+        held.update((report.id, report) for report in changed)
+        engine.evidence.take_in(changed)
+
+    bounds = {start + (len(reports) - start) * n // trainings for n in range(trainings + 1)}
+    for first, end in pairwise(sorted(bounds)):
+        moment = reports[first].created
+        hold([report.as_of(moment) for report in reports[:first]])
+        engine.use(*Model.fit(engine.evidence, moment), version=f"backtest {moment:%Y-%m-%d}")
+        # As in the daemon, the evidence runs on after training. An answer sees only its past.
+        hold(reports[:end])
+        for report in reports[first:end]:
+            filed = report.as_filed()
+            yield filed, engine.suggest(filed, top=top)
