@@ -1,22 +1,132 @@
-"""Stores exports in the history."""
+"""Stores exports in the history, each file whole or not at all."""
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
-from adapters.exports import BadRecord, Options, read_records
+from adapters.exports import BadRecord, ExportError, Options, Record, read_records
+from adapters.exports.merging import merged
 from adapters.report import Report
 from triagebot.storage.history import History
+from triagebot.terminal import progress
+
+_BAD_ROWS_SHOWN = 20
 
 
-def import_file(history: History, path: Path, options: Options) -> Counter[str]:
-    def reports() -> Iterator[Report]:
-        for record in read_records(path, options):
-            if isinstance(record, BadRecord):
-                raise record
-            stored = history.get(record.fields["id"])
-            yield record.report((asdict(stored) if stored else {}) | record.fields)
+@dataclass
+class Imported:
+    """What one file brought."""
 
-    return history.store(reports())
+    counts: Counter[str] = field(default_factory=Counter)
+    notes: set[str] = field(default_factory=set)
+    bad: list[str] = field(default_factory=list)  # the first few
+    withdrawn: list[str] = field(default_factory=list)  # ids that were stored, and are restricted
+
+    def __str__(self) -> str:
+        counts = self.counts
+        reasons = [why for why in ("bad", "restricted", "not found") if counts[why]]
+        line = ", ".join(f"{counts[what]:,} {what}" for what in ("added", "updated", "unchanged"))
+        line += f", {sum(counts[why] for why in reasons):,} skipped"
+        why = ", ".join(f"{counts[why]:,} {why}" for why in reasons)
+        return f"{line} ({why})" if why else line
+
+
+class Importer:
+    def __init__(self, history: History, options: Options, *, skip_bad: bool = False) -> None:
+        self._history, self._options, self._skip_bad = history, options, skip_bad
+        self._keyed = False
+
+    def import_file(self, path: Path) -> Imported:
+        result = Imported()
+        with self._history.transaction():
+            result.counts.update(self._history.store(self._reports(path, result)))
+            if self._keyed:
+                join_keys(self._history)
+        if result.withdrawn:
+            self._history.scrub()
+        return result
+
+    def _reports(self, path: Path, result: Imported) -> Iterator[Report]:
+        seen = set()
+        for record in progress(read_records(path, self._options, result.notes), "Importing"):
+            try:
+                if isinstance(record, BadRecord):
+                    raise record
+                report = self._report(record, result)
+            except BadRecord as error:
+                if not self._skip_bad:
+                    mend = "Nothing was stored from this file; --skip-bad leaves such rows out"
+                    raise ExportError(f"{error}. {mend}") from None
+                result.counts["bad"] += 1
+                result.bad += [str(error)][: _BAD_ROWS_SHOWN - len(result.bad)]
+                continue
+            if report:
+                if report.id in seen:
+                    result.notes.add("some ids occur twice: the later row updated the earlier")
+                seen.add(report.id)
+                yield report
+
+    def _report(self, record: Record, result: Imported) -> Report | None:
+        if not record.fields:
+            result.counts["not found"] += 1
+            return None
+        id, key = record.fields.get("id") or "", record.fields.get("key")
+        stored = self._history.find(id) or (self._history.get(key) if key else None)
+        if self._is_restricted(record, stored):
+            result.counts["restricted"] += 1
+            result.withdrawn += self._history.purge([stored.id] if stored else [])
+            return None
+        if stored and stored.key:
+            self._name_by_id(record.fields)
+        fields = merged(stored, record)
+        if stored and stored.id == key != id:  # until now it was known only by its key
+            self._history.purge([stored.id])
+            fields["id"] = id
+            result.counts.update(added=-1, updated=1)
+        if fields.get("created") is None and self._options.created:
+            fields["created"] = self._options.created
+            result.notes.add("reports with no filing time count as filed in the file's order")
+        self._keyed = self._keyed or bool(fields.get("key"))
+        return record.report(fields)
+
+    def _name_by_id(self, fields: dict[str, Any]) -> None:
+        """Or a link that is already stored would seem new."""
+
+        def id_of(name: str) -> str:
+            return other.id if (other := self._history.find(name)) else name
+
+        if fields.get("duplicate_of"):
+            fields["duplicate_of"] = id_of(fields["duplicate_of"])
+        if "links" in fields:
+            fields["links"] = tuple(map(id_of, fields["links"]))
+
+    def _is_restricted(self, record: Record, stored: Report | None) -> bool:
+        """It is remembered by name, or an export that does not mark it would bring it back."""
+        said = record.fields.get("restricted")
+        if stored and not said:
+            return False
+        names = {record.fields.get("id"), record.fields.get("key")}
+        names |= {stored.id, stored.key} if stored else set()
+        marks = [f"restricted {name}" for name in names if name]
+        if said is None:
+            return any(map(self._history.notes.get, marks))
+        for mark in marks:
+            self._history.notes.set(mark, "yes" if said else None)
+        return bool(said)
+
+
+def join_keys(history: History) -> None:
+    """Jira's CSV may give only keys. Once an issue's id is known, everything goes by that."""
+    ids = {r.key: r.id for _, r in history.changed_since(0) if r and r.key and r.key != r.id}
+    joined = []
+    for _, report in history.changed_since(0) if ids else ():
+        if report and not ids.keys().isdisjoint((report.duplicate_of, *report.links)):
+            links = tuple(dict.fromkeys(ids.get(name, name) for name in report.links))
+            original = ids.get(report.duplicate_of or "", report.duplicate_of)
+            joined.append(replace(report, links=links, duplicate_of=original))
+    history.store(joined)
+    history.purge(ids)

@@ -1,22 +1,92 @@
 """The `import` command."""
 
+import sys
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from triagebot.errors import UserError
+from triagebot.terminal import printable
+
+if TYPE_CHECKING:
+    from adapters.exports import Options
+    from triagebot.config import Config
 
 commands = typer.Typer()
 
 
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
 @commands.command("import")
-def import_(context: typer.Context, files: list[Path]) -> None:
-    """Bring the history up to date from exported files."""
-    from adapters.exports import Options
+def import_(
+    context: typer.Context,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", readable=False)],
+    skip_bad: Annotated[
+        bool, typer.Option("--skip-bad", help="Leave out faulty rows, and store the rest.")
+    ] = False,
+    encoding: Annotated[str | None, _option("NAME", "Such as cp1252. Default: UTF-8.")] = None,
+    date_order: Annotated[
+        str | None, _option("dmy|mdy|ymd", "How to read a date such as 01/02/24.")
+    ] = None,
+    timezone: Annotated[
+        str | None, _option("ZONE", "Of times that name none, such as Europe/Paris. Default: UTC.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, _option("HEADER=FIELD", "Read a CSV column as this field. Repeatable.")
+    ] = None,
+    created: Annotated[
+        str | None, _option("DATE", "The filing time of new reports that have none.")
+    ] = None,
+) -> None:
+    """Bring the history up to date from exports: Bugzilla's, Jira's, CSV or JSON Lines."""
+    from adapters.exports.options import parse_options
     from triagebot.config.loading import load_config
-    from triagebot.importing import import_file
-    from triagebot.storage.history import History
 
     config = load_config(context.obj)
-    history = History(config.state_dir)
-    for path in files:
-        counts = import_file(history, path, Options(tracker=config.tracker))
-        print(f"{path}: {counts['added']} added, {counts['updated']} updated")
+    options = parse_options(
+        config.tracker,
+        encoding=encoding,
+        date_order=date_order,
+        timezone=timezone,
+        columns=column or (),
+        created=created,
+    )
+    _import_all(config, files, options, skip_bad=skip_bad)
+
+
+def _import_all(config: "Config", files: list[Path], options: "Options", *, skip_bad: bool) -> None:
+    from adapters.exports import ExportError
+    from triagebot.coverage import coverage
+    from triagebot.importing import Importer
+    from triagebot.storage.history import History
+    from triagebot.storage.ledger import Ledger
+
+    with closing(History(config.state_dir)) as history:
+        revision, failures = history.revision, []
+        importer = Importer(history, options, skip_bad=skip_bad)
+        for path in files:
+            try:
+                imported = importer.import_file(path)
+            except ExportError as error:
+                failures.append(str(error))
+                continue
+            for problem in imported.bad:
+                print(printable(f"skipped {problem}"), file=sys.stderr)
+            print(printable("\n  ".join([f"{path}: {imported}", *sorted(imported.notes)])))
+            if imported.withdrawn:
+                with closing(Ledger(config.state_dir)) as ledger:
+                    ledger.forget(imported.withdrawn)
+        if len(failures) < len(files):
+            reports = (report for _, report in history.changed_since(0) if report)
+            heading = f"Reports in the history: {len(history):,}"
+            print("\n  ".join([heading, *coverage(reports, config.vocabulary)]), flush=True)
+        if failures:
+            raise UserError("\ntriagebot: ".join(failures))
+        if history.revision > revision:
+            from triagebot.evidence.cases import read_ahead
+
+            read_ahead(config, history, revision)

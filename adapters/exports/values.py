@@ -1,0 +1,146 @@
+"""Checks a record's values and gives them their types, the same way for every format."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from operator import attrgetter
+from typing import Any, TypeVar
+
+import msgspec
+
+from adapters.exports.limits import MAX_NAME
+from adapters.exports.record import shown
+from adapters.exports.times import Times
+from adapters.report import Change, Comment
+from adapters.tracker import MAX_DESCRIPTION
+
+Event = TypeVar("Event", Comment, Change)
+
+_FLAGS = {
+    **dict.fromkeys(("true", "yes", "y", "1", "x"), True),
+    **dict.fromkeys(("false", "no", "n", "0", ""), False),
+}
+_NUMBER = re.compile(r"#?(\d+|\d{1,3}(?:[,.'\s]\d{3})+)(?:[.,]00?)?")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.I)
+
+
+def typed(fields: dict[str, Any], times: Times) -> dict[str, Any]:
+    """Raises a ValueError that names the field."""
+    return {name: _READERS.get(name, _name)(value, name, times) for name, value in fields.items()}
+
+
+def _text(value: object, name: str) -> str:
+    if isinstance(value, str):
+        # Half of an emoji, left by a tool that cut the text, cannot be stored.
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if value is None or value != value:  # NaN is how data frames write an empty cell
+        return ""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise ValueError(f"{name} must be text, not {shown(value)}")
+    return str(value)
+
+
+def _name(value: object, name: str, _: Times) -> str | None:
+    text = _text(value, name).strip()
+    if len(text) > MAX_NAME:
+        raise ValueError(f"{name} is over the limit of {MAX_NAME:,} characters")
+    return text or None
+
+
+def _summary(value: object, name: str, times: Times) -> str:
+    return _name(value, name, times) or ""
+
+
+def _description(value: object, name: str, _: Times) -> str | None:
+    return _text(value, name)[:MAX_DESCRIPTION] or None
+
+
+def _id(value: object, name: str, times: Times) -> str | None:
+    """Spreadsheets dress a number up, and it must still name the same report."""
+    text = _name(value, name, times)
+    if text is None or text.isdecimal():
+        return text
+    if _ROUNDED.fullmatch(text):
+        raise ValueError(f"{name} {text} was rounded by a spreadsheet: format its column as text")
+    if not text.isprintable() and not _NUMBER.fullmatch(text):
+        raise ValueError(f"{name} {shown(text)} holds a line break or a control character")
+    return re.sub(r"\D", "", found[1]) if (found := _NUMBER.fullmatch(text)) else text
+
+
+def _time(value: object, name: str, times: Times) -> datetime | None:
+    return times.parse_any(value, name)
+
+
+def _flag(value: object, name: str, _: Times) -> bool:
+    flag = _FLAGS.get("" if value is None else str(value).strip().lower())
+    if flag is None:
+        raise ValueError(f"{name} must be true or false, not {shown(value)}")
+    return flag
+
+
+def _several(read: Callable[[object, str, Times], str | None]) -> Callable[..., tuple[str, ...]]:
+    def read_all(value: object, name: str, times: Times) -> tuple[str, ...]:
+        items = value if isinstance(value, list | tuple) else re.split("[,;]", _text(value, name))
+        return tuple(dict.fromkeys(filter(None, (read(item, name, times) for item in items))))
+
+    return read_all
+
+
+def _comments(value: object, name: str, times: Times) -> tuple[Comment, ...]:
+    if isinstance(value, list):
+        value = [comment for comment in value if not _is_private(comment)]
+    return _events(value, name, times, Comment)
+
+
+def _is_private(comment: object) -> bool:
+    return isinstance(comment, dict) and bool(
+        comment.get("restricted") or comment.get("private") or comment.get("is_private")
+    )
+
+
+def _history(value: object, name: str, times: Times) -> tuple[Change, ...] | None:
+    return None if value is None else _events(value, name, times, Change)
+
+
+def _events(value: object, name: str, times: Times, kind: type[Event]) -> tuple[Event, ...]:
+    if not value:
+        return ()
+    if not isinstance(value, list | tuple):
+        raise ValueError(f"{name} must be a list, not {shown(value)}")
+    events: list[Event] = []
+    with suppress(ValueError):  # the quick way, for what is already in order
+        events = msgspec.convert(value, list[kind])  # type: ignore[valid-type]
+        msgspec.json.encode(events)  # fails on half an emoji
+        if all(event.time.tzinfo and 1970 <= event.time.year < 2200 for event in events):
+            return tuple(sorted(events, key=attrgetter("time")))
+    events = [_event(item, f"{name}[{n}]", times, kind) for n, item in enumerate(value)]
+    return tuple(sorted(events, key=attrgetter("time")))
+
+
+def _event(item: object, name: str, times: Times, kind: type[Event]) -> Event:
+    item = msgspec.structs.asdict(item) if isinstance(item, kind) else item
+    if not isinstance(item, dict):
+        raise ValueError(f"{name} must be an object, not {shown(item)}")
+    parts: dict[str, Any] = {}
+    for part in msgspec.structs.fields(kind):
+        value, place = item.get(part.name), f"{name}.{part.name}"
+        parts[part.name] = (_time if part.name == "time" else _description)(value, place, times)
+        if part.required and parts[part.name] is None:
+            raise ValueError(f"{place} is missing")
+    return kind(**parts)
+
+
+_READERS: dict[str, Callable[[object, str, Times], object]] = {
+    "id": _id,
+    "duplicate_of": _id,
+    "summary": _summary,
+    "description": _description,
+    "created": _time,
+    "resolved": _time,
+    "restricted": _flag,
+    "labels": _several(_name),
+    "links": _several(_id),
+    "comments": _comments,
+    "history": _history,
+}
