@@ -1,11 +1,10 @@
 """The `suggest` command."""
 
-from contextlib import closing
 from typing import Annotated
 
 import typer
 
-from triagebot.clock import wall_clock
+from triagebot.cli.desk import desk_of
 
 commands = typer.Typer()
 
@@ -24,10 +23,7 @@ def suggest(
 
     Lists the best candidates, however unlikely. Stores nothing, and does not use the tracker.
     """
-    from triagebot.config.loading import load_config
     from triagebot.desk import suggesting
-    from triagebot.storage.history import History
 
-    config = load_config(context.obj)
-    with closing(History(config.state_dir)) as history:
-        suggesting.suggest(config, history, sources, wall_clock(), top=top, as_json=as_json)
+    with desk_of(context) as desk:
+        suggesting.suggest(desk, sources, top=top, as_json=as_json)

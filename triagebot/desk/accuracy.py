@@ -51,7 +51,7 @@ def live_accuracy(config: Config, history: History, ledger: Ledger, now: datetim
     ]
     ids = (id for d in decisions for id in (d.id, *d.shown.likely, *d.shown.similar))
     reports = _with_originals(ids, history)
-    judge = _Judge(config, reports.values(), history.notes.get(OWN_ACCOUNT), now)
+    judge = _Judge(config, reports.values(), history, now)
     verdicts = [
         (section, now - decision.time, verdict)
         for decision in decisions
@@ -81,11 +81,12 @@ def _with_originals(ids: Iterable[str], history: History) -> dict[str, Report]:
 
 class _Judge:
     def __init__(
-        self, config: Config, reports: Iterable[Report], bot: str | None, now: datetime
+        self, config: Config, reports: Iterable[Report], history: History, now: datetime
     ) -> None:
         self._config = config
         self._outcomes = Outcomes(list(reports), config)
-        self._bot = bot
+        self._bot = history.notes.get(OWN_ACCOUNT)
+        self._people = history.people()
         self._now = now
 
     def verdicts(self, decision: Decision, report: Report) -> Iterator[tuple[str, Verdict]]:
@@ -127,5 +128,5 @@ class _Judge:
         """Closed, or triaged by a person who has had time to act on the suggestion."""
         if not self._config.vocabulary.is_open(report):
             return True
-        triaged = why_not_new(report, self._config, self._bot) is not None
+        triaged = why_not_new(report, self._config, self._bot, self._people) is not None
         return triaged and self._now - decision.time > _PATIENCE

@@ -1,28 +1,28 @@
 """A suggestion laid out for a person: each candidate, its probability and its evidence."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from rich.table import Table
 from rich.text import Text
 
 from adapters.report import Report
-from triagebot.card import Claim, ModelCard
+from triagebot.answering.comment import percent
+from triagebot.answering.policy import Lookup
+from triagebot.card import Claim
 from triagebot.desk.screen import line, stack, table
-from triagebot.suggestion import Reason, Suggestion
+from triagebot.suggestion import Duplicate, Fixer, Reason, Suggestion
 
-Lookup = Callable[[str], Report | None]
 _Row = tuple[Claim | None, float, Text]
-
-
-def percent(probability: float) -> str:
-    """Never 0% or 100%: the models are not that sure of anything."""
-    if probability < 0.01:
-        return "<1%"
-    return f"{min(probability, 0.99):.0%}"
 
 
 def heading(report: Report) -> Text:
     return line(report.name, "bold cyan") + "  " + line(report.summary, "bold")
+
+
+def standing(report: Report) -> str:
+    if report.resolution and report.resolved:
+        return f"{report.resolution.lower()} on {report.resolved:%Y-%m-%d}"
+    return (report.resolution or report.status or "open").lower()
 
 
 def evidence(reasons: Iterable[Reason], lookup: Lookup) -> str:
@@ -35,30 +35,37 @@ def evidence(reasons: Iterable[Reason], lookup: Lookup) -> str:
     return "; ".join(phrases)
 
 
-def candidates(suggestion: Suggestion, card: ModelCard | None, lookup: Lookup, top: int) -> Table:
-    """A probability is shown only where `card` says that it is calibrated."""
+def candidates(
+    suggestion: Suggestion,
+    calibrated: Collection[Claim],
+    lookup: Lookup,
+    top: int,
+    said: Collection[str] = (),
+) -> Table:
+    """The first `top`, and any in `said`. Only `calibrated` claims come with their probability."""
+    duplicates = (d for n, d in enumerate(suggestion.duplicates) if n < top or d.id in said)
+    fixers = (f for n, f in enumerate(suggestion.fixers) if n < top or f.name in said)
     grid = table("", "", "")
     grid.columns[0].no_wrap = grid.columns[1].no_wrap = True
     grid.columns[1].justify = "right"
     sections = {
-        "Duplicates": list(_duplicates(suggestion, lookup))[:top],
+        "Duplicates": list(_duplicates(duplicates, lookup)),
         "Severity": list(_severity(suggestion, lookup)),
-        "Fixers": list(_fixers(suggestion, lookup))[:top],
+        "Fixers": list(_fixers(fixers, lookup)),
     }
     for title, rows in sections.items():
         if not rows:
             grid.add_row(line(title, "bold"), "", line("no candidate", "dim"))
         for n, (claim, probability, words) in enumerate(rows):
-            figure = percent(probability) if claim and card and card.calibrated(claim) else ""
+            figure = percent(probability) if claim in calibrated else ""
             grid.add_row(line("" if n else title, "bold"), line(figure, "green"), words)
     return grid
 
 
-def _duplicates(suggestion: Suggestion, lookup: Lookup) -> Iterator[_Row]:
-    for duplicate in suggestion.duplicates:
+def _duplicates(duplicates: Iterable[Duplicate], lookup: Lookup) -> Iterator[_Row]:
+    for duplicate in duplicates:
         if other := lookup(duplicate.id):
-            state = other.resolution or other.status or "open"
-            title = line(other.name, "cyan") + " " + line(f"{other.summary} ({state})")
+            title = line(other.name, "cyan") + " " + line(f"{other.summary} ({standing(other)})")
             yield "duplicate", duplicate.probability, _with_why(title, duplicate.reasons, lookup)
 
 
@@ -71,8 +78,8 @@ def _severity(suggestion: Suggestion, lookup: Lookup) -> Iterator[_Row]:
         yield None, 0, _with_why(line(severity.level), severity.reasons, lookup)
 
 
-def _fixers(suggestion: Suggestion, lookup: Lookup) -> Iterator[_Row]:
-    for fixer in suggestion.fixers:
+def _fixers(fixers: Iterable[Fixer], lookup: Lookup) -> Iterator[_Row]:
+    for fixer in fixers:
         yield "assignee", fixer.probability, _with_why(line(fixer.name), fixer.reasons, lookup)
 
 

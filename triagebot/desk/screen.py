@@ -1,8 +1,5 @@
 """Terminal output in which other people's words stay words."""
 
-import json
-
-import msgspec
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -29,8 +26,3 @@ def table(*headers: str) -> Table:
     for header in headers:
         plain.add_column(header, overflow="fold")
     return plain
-
-
-def json_text(value: object) -> str:
-    """One line of ASCII, so that it too is safe to print."""
-    return json.dumps(msgspec.to_builtins(value))

@@ -1,0 +1,90 @@
+"""Runs the real daemon cycle on the sample tracker, and shows what it did."""
+
+from contextlib import closing
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import msgspec
+from rich.console import Console
+from rich.padding import Padding
+
+from triagebot.clock import Clock
+from triagebot.config import Config
+from triagebot.config.loading import load_config
+from triagebot.demo.sample import PEOPLE, PRODUCT, Sample, generate
+from triagebot.desk import queue, queue_views
+from triagebot.desk.candidates import heading
+from triagebot.desk.desk import Desk
+from triagebot.desk.explain import comment_of, explain, verdict
+from triagebot.desk.screen import console, line
+from triagebot.errors import UserError
+from triagebot.service.daemon import run_once
+from triagebot.storage.history import History
+
+_QUEUE_ROWS = 8
+_PAST_THE_WAIT = timedelta(minutes=15)  # so that the new reports are due at once
+_CONFIG = """\
+# The demo's config. Its tracker is the file beside it, and all of that is synthetic.
+dry_run = false
+answer_from = {answer_from}
+
+[tracker]
+kind = "local"
+path = "tracker.jsonl"
+
+[encoder]
+enabled = {encoder}
+"""
+
+
+def set_up(folder: Path, sample: Sample, *, encoder: bool) -> Config:
+    """Make an empty folder a site of its own: a config, a tracker and the people's names."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.iterdir()):
+        raise UserError(f"{folder} is not empty: give the demo a new folder")
+    reports = (*sample.reports, *sample.arrivals)
+    (folder / "tracker.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(reports))
+    settings = _CONFIG.format(answer_from=sample.end.isoformat(), encoder=str(encoder).lower())
+    (folder / "bot.toml").write_text(settings, encoding="utf-8")
+    # $TRIAGEBOT_STATE_DIR would point at the user's real state.
+    config = load_config(folder / "bot.toml").model_copy(update={"state_dir": folder / "state"})
+    with closing(History(config.state_dir)) as history:
+        history.store_people(PEOPLE)
+    return config
+
+
+def tour(folder: Path, clock: Clock, *, encoder: bool) -> None:
+    sample = generate(end=clock().replace(second=0, microsecond=0) - _PAST_THE_WAIT)
+    config = set_up(folder, sample, encoder=encoder)
+    screen = console()
+    screen.print(
+        f"This tracker is synthetic: {len(sample.reports):,} generated reports on {PRODUCT}, an "
+        "invented note-taking app, and invented people. The bot is the real one, but this data is "
+        "easier than yours: `triagebot evaluate` measures it on your own history."
+    )
+    _step(screen, "1. The daemon syncs, trains and answers")
+    run_once(config, clock)
+    _show(screen, config, sample, clock())
+
+
+def _show(screen: Console, config: Config, sample: Sample, now: datetime) -> None:
+    with closing(Desk(config, now)) as desk:
+        _step(screen, "2. What it wrote on the new reports")
+        for report in sample.arrivals:
+            decision = desk.ledger.decisions.get(report.id)
+            assert decision, "every report from answer_from on is decided"
+            words = comment_of(decision) if decision.comment else line(f"{verdict(decision)}.")
+            screen.print(heading(report))
+            screen.print(Padding(words, (0, 0, 1, 2), expand=False))
+
+        _step(screen, f"3. triagebot queue --limit {_QUEUE_ROWS}")
+        entries = queue.build(desk)
+        queue_views.show(entries[:_QUEUE_ROWS], len(entries), now)
+
+        _step(screen, f"4. triagebot explain {sample.duplicate.name}")
+        screen.print(explain(desk, sample.duplicate.id))
+
+
+def _step(screen: Console, title: str) -> None:
+    screen.print()
+    screen.rule(line(title, "bold"), align="left", style="dim")

@@ -1,0 +1,180 @@
+"""The open, untriaged reports, each with what the bot would say of it now."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Literal
+
+import structlog
+from msgspec import Struct
+
+from adapters.report import Report
+from adapters.tracker import Defaults, TrackerError
+from triagebot.answering import policy, rules
+from triagebot.config.mistakes import nearest
+from triagebot.config.vocabulary import Vocabulary
+from triagebot.desk.candidates import standing
+from triagebot.desk.desk import Desk
+from triagebot.errors import UserError
+from triagebot.terminal import progress
+
+Order = Literal["severe", "oldest"]
+
+
+class Duplicate(Struct, frozen=True):
+    name: str
+    url: str | None
+    summary: str
+    state: str
+    likely: bool  # else only similar
+    probability: float | None  # None where it is not calibrated
+    why: str
+
+
+class Level(Struct, frozen=True):
+    level: str
+    upwards: bool
+    probability: float
+    why: str
+
+
+class Fixer(Struct, frozen=True):
+    name: str
+    display_name: str
+    probability: float
+    why: str
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    id: str
+    name: str
+    url: str | None
+    created: datetime
+    product: str | None
+    component: str | None
+    summary: str
+    severity: str | None
+    suggested_severity: Level | None
+    duplicates: tuple[Duplicate, ...]
+    fixers: tuple[Fixer, ...]
+
+    @property
+    def place(self) -> str:
+        return " / ".join(filter(None, (self.product, self.component)))
+
+
+def build(
+    desk: Desk,
+    *,
+    products: Sequence[str] = (),
+    components: Sequence[str] = (),
+    order: Order = "severe",
+) -> list[Entry]:
+    stored = desk.history.reports()
+    stored = _narrowed(stored, "product", products, lambda report: report.product)
+    stored = _narrowed(stored, "component", components, lambda report: report.component)
+    adviser = _Adviser(desk)
+    new = [report for report in stored if adviser.is_new(report)]
+    entries = [adviser.entry(report) for report in progress(new, "Answering", len(new))]
+    if order == "severe":  # the sort is stable, so equals stay oldest first
+        entries.sort(key=lambda entry: urgency(entry, desk.config.vocabulary))
+    return entries
+
+
+def urgency(entry: Entry, vocabulary: Vocabulary) -> tuple[float, float]:
+    """Lowest first: the level, as raised where the bot suggests so, then how sure that is."""
+    hint = entry.suggested_severity
+    level, chance = (hint.level, hint.probability) if hint and hint.upwards else (entry.severity, 1)
+    rank: float | None = vocabulary.rank(level)
+    if rank is None:  # an unrated report counts as middling, and a wish comes last
+        rank = len(vocabulary.severities) / (2 if vocabulary.is_unset(level) else 1)
+    return rank, -chance
+
+
+def _narrowed(
+    reports: list[Report], kind: str, wanted: Sequence[str], of: Callable[[Report], str | None]
+) -> list[Report]:
+    """A misspelt name is refused, since an empty queue would pass for good news."""
+    known = sorted(set(filter(None, map(of, reports))))
+    for name in wanted:
+        if not rules.among(name, known):
+            mend = f'the nearest is "{nearest(name, known)}"' if known else f"leave out --{kind}"
+            raise UserError(f'no stored report is in the {kind} "{name}": {mend}')
+    return [report for report in reports if not wanted or rules.among(of(report), wanted)]
+
+
+class _Adviser:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._card = desk.card
+        self._roster = desk.roster()
+        self._tracker_answers = True
+
+    def is_new(self, report: Report) -> bool:
+        roster = self._roster
+        return not rules.why_not_new(report, self._desk.config, roster.bot, roster.people)
+
+    def entry(self, report: Report) -> Entry:
+        plan = self._plan(report)
+        level = plan.severity
+        return Entry(
+            id=report.id,
+            name=report.name,
+            url=self._url(report),
+            created=report.created,
+            product=report.product,
+            component=report.component,
+            summary=report.summary,
+            severity=report.severity,
+            suggested_severity=(
+                Level(level.level, level.upwards, level.probability, _words(level.why))
+                if level
+                else None
+            ),
+            duplicates=tuple(
+                self._duplicate(match, match in plan.likely)
+                for match in (*plan.likely, *plan.similar)
+            ),
+            fixers=tuple(
+                Fixer(f.name, f.display_name, f.probability, _words(f.why)) for f in plan.fixers
+            ),
+        )
+
+    def _plan(self, report: Report) -> policy.Plan:
+        desk, config = self._desk, self._desk.config
+
+        def citable(id: str) -> Report | None:
+            other = desk.history.get(id)
+            return other if other and desk.tracker.may_cite(report, other) else None
+
+        top = 10 + max(config.fixers.top_n, config.duplicates.top_n)  # some will be left out
+        suggestion = desk.engine.suggest(report, now=desk.now, top=top)
+        defaults = self._defaults(report)
+        return policy.plan(report, suggestion, self._card, config, self._roster, citable, defaults)
+
+    def _defaults(self, report: Report) -> Defaults:
+        """Only the tracker knows whether a person holds the report by default or by choice."""
+        held = report.assignee and not self._roster.not_a_person(report.assignee)
+        if held and self._tracker_answers:
+            try:
+                return self._desk.tracker.defaults(report)
+            except TrackerError as error:
+                self._tracker_answers = False
+                structlog.get_logger().warning(
+                    "no fixers are shown for reports that a default assignee holds", cause=error
+                )
+        return Defaults()
+
+    def _duplicate(self, match: policy.Match, likely: bool) -> Duplicate:
+        other, why = match.report, _words(match.why)
+        url = self._url(other)
+        return Duplicate(
+            other.name, url, other.summary, standing(other), likely, match.probability, why
+        )
+
+    def _url(self, report: Report) -> str | None:
+        url = self._desk.tracker.url(report)
+        return url if url and url.lower().startswith(("https://", "http://")) else None
+
+
+def _words(why: policy.Why | None) -> str:
+    return f"{why.text} {', '.join(r.name for r in why.reports)}".strip() if why else ""

@@ -1,0 +1,45 @@
+"""Takes back what the bot wrote, after showing how."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+from triagebot.answering import rules
+from triagebot.answering.outbox import Outbox
+from triagebot.clock import Clock
+from triagebot.desk.desk import Desk
+from triagebot.terminal import printable, progress
+
+
+def undo(
+    desk: Desk,
+    names: Sequence[str],
+    since: datetime | None,
+    clock: Clock,
+    confirm: Callable[[], bool],
+) -> None:
+    """With `since`, only the writes made from then on; with no `names`, on every report."""
+    ids = [desk.id_of(name) for name in names]
+    if since and not names:
+        ids = [write.id for write in desk.ledger.writes.since(since)]
+    ids = list(dict.fromkeys(ids))
+    outbox = Outbox(desk.config, desk.tracker, desk.ledger, clock)
+    steps = [
+        step
+        for id in progress(ids, "Planning", len(ids))
+        for step in outbox.plan_undo(id)
+        if since is None or step.write.time >= since
+    ]
+    for step in steps:
+        print(step)
+    for id in sorted({w.id for w in desk.ledger.writes.unsettled() if not w.undoes} & set(ids)):
+        print(printable(f"{id}: a write is still in hand; look again after the next poll"))
+    possible = [step for step in steps if not step.why_not]
+    if not possible:
+        print("Nothing to undo.")
+    elif not any(step.report and rules.is_live(step.report, desk.config) for step in possible):
+        setting = "dry_run is on" if desk.config.dry_run else "answer.live_products leaves it out"
+        print(f"Dry run: nothing was changed, because {setting}.")
+    elif confirm():
+        print(f"Took back {outbox.undo(possible)} of {len(steps)} writes.")
+    else:
+        print("Nothing was changed.")
