@@ -20,6 +20,7 @@ def card(value, *, baseline=0.3, count=500, trained=0, newest=0, figure="top 3")
         settings={},
         scores={"fixers": Score(figure, value, baseline, count, error)},
         cutoffs={},
+        not_people={},
         limits={},
     )
 

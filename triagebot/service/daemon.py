@@ -15,6 +15,7 @@ import structlog
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from triagebot.answering.outbox import print_now
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.errors import UserError
@@ -35,7 +36,7 @@ LONGEST_RETRY = timedelta(days=1)
 log = structlog.get_logger()
 
 
-def run_once(config: Config, clock: Clock, out: Callable[[str], None] = print) -> Counter[str]:
+def run_once(config: Config, clock: Clock, out: Callable[[str], None] = print_now) -> Counter[str]:
     """One poll, and a training in this process if one is due. Counts the decisions by state."""
     with locks.DAEMON.hold(config.state_dir), closing(Worker(config, clock, out=out)) as worker:
         decided = worker.poll()
@@ -120,8 +121,7 @@ class Daemon:
 
     def _poll(self) -> None:
         self._heartbeat()
-        if decided := self._worker.poll():
-            log.info("polled", **decided)
+        log.debug("polled", **self._worker.poll())
 
     def _poll_from_now(self) -> None:
         self._scheduler.add_job(
@@ -173,7 +173,6 @@ class Daemon:
         return Worker(
             config,
             self._clock,
-            out=lambda text: print(text, flush=True),
             stopping=self._stopping.is_set,
             heartbeat=self._heartbeat,
         )

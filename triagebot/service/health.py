@@ -61,7 +61,7 @@ def check(config: Config, history: History, ledger: Ledger, now: datetime) -> He
             for decision in ledger.decisions.in_state("set aside")
         },
         model=model,
-        sections_off={s: why for s, why in sections_off(card, config).items()} if card else {},
+        sections_off=sections_off(card, config) if card else {},
         training=locks.TRAINING.is_held(config.state_dir),
         last_training=records.LAST_TRAINING.read(ledger),
         training_failure=records.TRAINING_FAILURE.read(ledger),

@@ -10,6 +10,7 @@ import structlog
 
 from adapters.tracker import Tracker, Unavailable, open_tracker
 from triagebot.answering.cycle import Cycle
+from triagebot.answering.outbox import print_now
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.engine import Engine
@@ -32,7 +33,7 @@ class Worker:
         clock: Clock,
         *,
         tracker: Tracker | None = None,  # by default the configured one
-        out: Callable[[str], None] = print,
+        out: Callable[[str], None] = print_now,
         stopping: Callable[[], bool] = lambda: False,
         heartbeat: Callable[[], None] = lambda: None,
     ) -> None:
