@@ -10,6 +10,7 @@ from json import JSONDecodeError
 from typing import Any
 from urllib.parse import urlsplit
 
+import msgspec
 from bugzilla import Bugzilla, BugzillaError
 from bugzilla.exceptions import BugzillaHTTPError
 from requests import PreparedRequest, Response, Session
@@ -70,7 +71,7 @@ class Api:
     def parameters(self) -> dict[str, Any]:
         """The site's own settings. Only those who are logged in are told, and not by every site."""
         with suppress(Rejected):
-            return dict(self.get("parameters", "parameters"))
+            return dict(self.get("parameters", "parameters", dict))
         return {}
 
     @cached_property
@@ -81,9 +82,13 @@ class Api:
     # The library's public calls fetch comments and history one bug at a time, post comments
     # without learning their id, and lack the other routes. Its REST backend can do all of it.
 
-    def get(self, path: str, part: str, **params: Any) -> Any:
-        """One part of the reply. A reply without it is not Bugzilla's."""
-        return self._call(lambda client: client._backend._get(path, params)[part])
+    def get(self, path: str, part: str, shape: Any = list[dict[str, Any]], /, **params: Any) -> Any:
+        """One part of the reply. If that is missing or misshapen, the reply is not to be trusted."""
+
+        def read(client: Bugzilla) -> Any:
+            return msgspec.convert(client._backend._get(path, params)[part], shape, strict=False)
+
+        return self._call(read)
 
     def update(self, id: str, changes: dict[str, Any]) -> None:
         self._call(lambda client: client.update_bugs([int(id)], changes)["bugs"])
@@ -114,7 +119,7 @@ class Api:
             failure = self._from_code(error.code or 0, str(error))
         except BugzillaHTTPError as error:
             failure = self._from_status(error.response)
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, TypeError, ValueError, msgspec.ValidationError):
             failure = self.garbled()
         # Raised out here, because the library's errors hold the reply, which may be restricted.
         raise failure

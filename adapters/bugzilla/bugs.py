@@ -98,7 +98,9 @@ class Bugs:
             raise self._api.garbled() from None
 
     def _comments(self, ids: list[str], fields: str = COMMENT_FIELDS) -> list[tuple[str, Any]]:
-        bugs = self._api.get(f"bug/{ids[0]}/comment", "bugs", ids=ids[1:], include_fields=fields)
+        bugs = self._api.get(
+            f"bug/{ids[0]}/comment", "bugs", dict, ids=ids[1:], include_fields=fields
+        )
         return [(id, bugs[id]["comments"]) for id in ids]
 
     def _histories(self, ids: list[str]) -> list[tuple[str, Any]]:

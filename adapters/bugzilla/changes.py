@@ -3,8 +3,7 @@
 A bug that changes behind the walk is caught by the next, which starts from when this one began.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 
@@ -14,7 +13,6 @@ from adapters.bugzilla.api import Api
 from adapters.bugzilla.bugs import PAGE, Bugs, batches
 from adapters.bugzilla.fields import Json, parse_time
 from adapters.bugzilla.site import require_products
-from adapters.settings import TrackerSettings
 from adapters.tracker import Page
 
 # A change is stamped before it is committed, and a search may be served by a lagging replica.
@@ -23,7 +21,6 @@ GLANCE = 10_000  # bugs that a poll lists at once, to see whether there is anyth
 
 
 class Cursor(msgspec.Struct, omit_defaults=True):
-    scope: list[list[str]]  # the settings that decide what is stored; new ones start over
     since: datetime | None = None
     seen: dict[int, str] = {}  # id -> last change, of the bugs in the overlap that are stored
     began: datetime | None = None  # of the walk under way, by the server's clock
@@ -36,24 +33,15 @@ class Cursor(msgspec.Struct, omit_defaults=True):
         return msgspec.json.encode(self).decode()
 
 
-def changes(api: Api, bugs: Bugs, settings: TrackerSettings, saved: str | None) -> Iterator[Page]:
-    scope = [sorted(settings.products), sorted(settings.readable_groups), [bugs.severity_field]]
-    cursor = _resume(saved, scope)
+def changes(api: Api, bugs: Bugs, products: Collection[str], saved: str | None) -> Iterator[Page]:
+    cursor = msgspec.json.decode(saved, type=Cursor) if saved else Cursor()
     if cursor.began is None:
         if cursor.since is None:
-            require_products(api, settings.products)
+            require_products(api, products)
         elif _nothing_new(bugs, cursor):
             return
-        cursor.began = parse_time(api.get("time", "db_time"))
+        cursor.began = api.get("time", "db_time", datetime)
     yield from _walk(bugs, cursor, cursor.began)
-
-
-def _resume(saved: str | None, scope: list[list[str]]) -> Cursor:
-    with suppress(msgspec.DecodeError):  # none yet, or another adapter's
-        cursor = msgspec.json.decode(saved or "", type=Cursor)
-        if cursor.scope == scope:
-            return cursor
-    return Cursor(scope)
 
 
 def _nothing_new(bugs: Bugs, cursor: Cursor) -> bool:
@@ -77,7 +65,7 @@ def _walk(bugs: Bugs, cursor: Cursor, began: datetime) -> Iterator[Page]:
         restricted = [id for bug in fresh if (id := str(bug["id"])) not in kept]
         yield Page(reports, restricted, cursor.encode())
     seen = {id: time for id, time in cursor.seen.items() if parse_time(time) >= since}
-    yield Page([], [], Cursor(cursor.scope, since, seen).encode())
+    yield Page([], [], Cursor(since, seen).encode())
 
 
 def _stamp(cursor: Cursor) -> str | None:

@@ -17,8 +17,8 @@ def account(api: Api, user: str) -> str | None:
     if not api.key():
         return None
     if api.dialect() is Dialect.MOZILLA:
-        return str(api.get("whoami", "name"))
-    if not user or not api.get("valid_login", "result", login=user):
+        return str(api.get("whoami", "name", str))
+    if not user or not api.get("valid_login", "result", bool, login=user):
         raise LoginFailed(
             f"the API key is not that of tracker.user {user!r}: set that to the key's login,"
             " in the same letter case"

@@ -31,7 +31,7 @@ class BugzillaTracker:
         return site.account(self._api, self._settings.user)
 
     def changes(self, cursor: str | None) -> Iterator[Page]:
-        return changes(self._api, self._bugs, self._settings, cursor)
+        return changes(self._api, self._bugs, self._settings.products, cursor)
 
     def fetch(self, id: str) -> Report | None:
         bug = self._bugs.get(id)

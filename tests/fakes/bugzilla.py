@@ -158,9 +158,9 @@ class RealSite(BugzillaSite):
         for name, login in zip(NAMES, self.people, strict=True):
             user = {"email": login, "full_name": name.title(), "password": self._password}
             self.call(ADMIN, "POST", "user", user)
-        groups = {"add": ["editbugs", "insiders"]}
-        self.call(ADMIN, "PUT", f"user/{login}", {"names": self.people, "groups": groups})
-        self.call(ADMIN, "PUT", f"user/{self.bot}", {"groups": {"set": ["editbugs"]}})
+            self.call(ADMIN, "PUT", f"user/{login}", {"groups": {"add": ["editbugs", "insiders"]}})
+        self.set_group(self.bot, "editbugs", True)
+        self.set_group(self.bot, "insiders", False)
         self.revoke_key(False)
         for product in self.products:
             about = {"description": "For a test", "name": product, "version": "1.0"}

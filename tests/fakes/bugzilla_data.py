@@ -77,10 +77,20 @@ class Data:
         bug = self.bugs[id] = {
             **{key: body[key] for key in ("summary", "product", "component", "version")},
             **{key: [] for key in ("groups", "keywords", "see_also", "cc", "comments", "history")},
-            **{"id": id, "creator": user, "creation_time": stamp(self.clock), "dupe_of": None},
-            **{"status": self.dialect.open, "resolution": "", "assigned_to": INBOX},
-            **{"severity": self.dialect.severities[1], "priority": "---", "whiteboard": ""},
-            **{"platform": "All", "op_sys": "All", "depends_on": [], "blocks": []},
+            "id": id,
+            "creator": user,
+            "creation_time": stamp(self.clock),
+            "dupe_of": None,
+            "status": self.dialect.open,
+            "resolution": "",
+            "assigned_to": INBOX,
+            "severity": self.dialect.severities[1],
+            "priority": "---",
+            "whiteboard": "",
+            "platform": "All",
+            "op_sys": "All",
+            "depends_on": [],
+            "blocks": [],
         }
         self._say(user, bug, body["description"], body.get("comment_is_private", False))
         self._commit(bug)
@@ -168,8 +178,12 @@ class Data:
         self._comment_ids += 1
         bug["comments"].append(
             {
-                **{"id": self._comment_ids, "count": len(bug["comments"]), "creator": user},
-                **{"creation_time": stamp(self.clock), "is_private": private, "tags": []},
+                "id": self._comment_ids,
+                "count": len(bug["comments"]),
+                "creator": user,
+                "creation_time": stamp(self.clock),
+                "is_private": private,
+                "tags": [],
                 "text": text.replace("\r\n", "\n").rstrip(),
             }
         )
