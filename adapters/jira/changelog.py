@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from adapters.jira.values import Json, account, choices, moment
+from adapters.jira.values import Json, account, choices, moment, text
 from adapters.report import TRACKED_FIELDS, Change
-from adapters.tracker import MAX_DESCRIPTION
 
 _PLAIN = {name: name for name in ("summary", "description", "priority", "status", "resolution")}
 _PLAIN["issuetype"] = "type"
@@ -39,8 +38,8 @@ def history(issue: Json, severity: Field) -> tuple[Change, ...]:
             time=moment(entry["created"]),
             who=account(entry.get("author")),
             field=field,
-            old=old and old[:MAX_DESCRIPTION],
-            new=new and new[:MAX_DESCRIPTION],
+            old=text(old),
+            new=text(new),
         )
         for entry in entries
         for field, (old, new) in reversed(_undo(entry["items"], lists, severity).items())

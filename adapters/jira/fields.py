@@ -5,17 +5,16 @@ from datetime import datetime
 from typing import Any
 
 from adapters.jira.changelog import Field, history, keys_linked_by
-from adapters.jira.values import Json, account, choice, moment, text
+from adapters.jira.values import Json, account, choice, choices, moment, text
 from adapters.report import Change, Comment
-from adapters.tracker import MAX_DESCRIPTION
 
 INTERNAL = "sd.public.comment"  # the comment property by which Service Management hides one
 
 # Jira's field -> ours, and how to read it. Of several components or versions, the first by name.
 _DIRECT: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "created": ("created", lambda value: value and moment(value)),
-    "summary": ("summary", lambda value: value or ""),
-    "description": ("description", lambda value: (text(value) or "")[:MAX_DESCRIPTION] or None),
+    "summary": ("summary", lambda value: text(value) or ""),
+    "description": ("description", text),
     "project": ("product", lambda value: value and value.get("key")),
     "components": ("component", choice),
     "versions": ("version", choice),
@@ -25,7 +24,7 @@ _DIRECT: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "priority": ("priority", choice),
     "status": ("status", choice),
     "resolution": ("resolution", choice),
-    "labels": ("labels", lambda value: tuple(value or ())),
+    "labels": ("labels", lambda value: tuple(sorted(choices(value)))),
 }
 ACCESS_FIELDS = ("project", "security", "issuerestriction")
 READ_FIELDS = (

@@ -5,6 +5,7 @@ from typing import Any
 
 from adapters.jira.adf import plain_text
 from adapters.report import Person
+from adapters.tracker import MAX_DESCRIPTION
 
 Json = dict[str, Any]
 
@@ -31,7 +32,7 @@ def account(user: Json | None) -> str | None:
 def person(user: Json) -> Person:
     return Person(
         name=account(user) or "",
-        display_name=user.get("displayName"),
+        display_name=text(user.get("displayName")),
         enabled=user.get("active", True),
         human=user.get("accountType", "atlassian") == "atlassian",
     )
@@ -45,7 +46,7 @@ def choice(value: Any) -> str | None:
         return choice(value.get("name") or value.get("value"))
     if isinstance(value, float):
         return f"{value:g}"  # as the changelog spells it
-    return None if value in (None, "") else str(value)
+    return None if value is None else text(str(value))
 
 
 def choices(values: list[Any] | None) -> set[str]:
@@ -53,5 +54,6 @@ def choices(values: list[Any] | None) -> set[str]:
 
 
 def text(value: str | Json | None) -> str | None:
-    """Wiki markup stays as its author typed it."""
-    return (plain_text(value) if isinstance(value, dict) else value) or None
+    """Wiki markup stays as its author typed it. Half an emoji, which Java can hold, does not."""
+    words = plain_text(value) if isinstance(value, dict) else value or ""
+    return words[:MAX_DESCRIPTION].encode(errors="replace").decode() or None

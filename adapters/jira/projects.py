@@ -1,0 +1,85 @@
+"""What Jira's projects are, and what a new issue in one holds."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from urllib.parse import quote
+
+from adapters.jira.connection import Connection
+from adapters.jira.paging import list_all
+from adapters.jira.values import Json, account, choice
+from adapters.tracker import LoginFailed, Refused, TrackerError
+
+KEEP_SECONDS = 3600
+KEYS_AT_ONCE = 50
+
+
+class Projects:
+    def __init__(self, jira: Connection) -> None:
+        self._jira = jira
+        # Each takes the current hour as its last argument, so that what it keeps expires.
+        self._project = lru_cache(1024)(self._read_project)
+        self._components = lru_cache(1024)(self._read_components)
+        self._default_level = lru_cache(1024)(self._read_default_level)
+
+    def get(self, key: str) -> Json:
+        return self._project(key, _hour())
+
+    def is_service_desk(self, project: Json) -> bool:
+        """Takes an issue's `project` field, in which older servers leave the type out."""
+        kind = project.get("projectTypeKey") or self.get(project["key"]).get("projectTypeKey")
+        return kind == "service_desk"
+
+    def require(self, keys: Sequence[str]) -> None:
+        """Raise unless the account sees them all. Only Cloud's search may fail to say so."""
+        for start in range(0, len(keys) if self._jira.cloud else 0, KEYS_AT_ONCE):
+            batch = keys[start : start + KEYS_AT_ONCE]
+            seen = {p["key"] for p in list_all(self._jira, "project/search", "values", keys=batch)}
+            if missing := [key for key in batch if key not in seen]:
+                raise TrackerError(
+                    f"Jira shows no project {', '.join(missing)}: mend tracker.products, or give"
+                    " the account Browse Projects there"
+                )
+
+    def default_assignee(self, key: str, component: str | None) -> str | None:
+        for entry in self._components(key, _hour()) if component else ():
+            if entry["name"] == component and entry.get("realAssigneeType") != "PROJECT_DEFAULT":
+                return account(entry.get("realAssignee"))
+        project = self.get(key)
+        return (
+            account(project.get("lead")) if project.get("assigneeType") == "PROJECT_LEAD" else None
+        )
+
+    def default_level(self, key: str, issue_type: str | None, field: str) -> str | None:
+        """What the create screen offers in `field`. None if the account may not find out."""
+        return self._default_level(key, issue_type, field, _hour())
+
+    def _read_project(self, key: str, hour: int) -> Json:
+        return dict(self._jira.get(f"project/{quote(key, safe='')}"))
+
+    def _read_components(self, key: str, hour: int) -> list[Json]:
+        return list(self._jira.get(f"project/{self.get(key)['id']}/components"))
+
+    def _read_default_level(
+        self, key: str, issue_type: str | None, field: str, hour: int
+    ) -> str | None:
+        project = self.get(key)
+        types = [kind["id"] for kind in project.get("issueTypes", ()) if kind["name"] == issue_type]
+        if types and not self._jira.anonymous:
+            with suppress(Refused):  # it takes Create Issues
+                path = f"issue/createmeta/{project['id']}/issuetypes/{types[0]}"
+                for entry in list_all(self._jira, path, "fields"):
+                    if entry["fieldId"] == field:
+                        return choice(entry.get("defaultValue"))
+        if field == "priority" and self._jira.cloud:
+            with suppress(Refused, *([LoginFailed] if self._jira.anonymous else [])):
+                found = self._jira.get(
+                    "priority/search", projectId=project["id"], onlyDefault="true"
+                )
+                return choice(found["values"])
+        return None
+
+
+def _hour() -> int:
+    return int(time.monotonic() // KEEP_SECONDS)

@@ -1,0 +1,91 @@
+"""Jira Cloud and Data Center as a `Tracker`."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from urllib.parse import quote
+
+from adapters.jira import people, polling
+from adapters.jira.checks import Checks
+from adapters.jira.connection import Connection, expecting_jira
+from adapters.jira.issues import Issues
+from adapters.jira.markup import WikiMarkup
+from adapters.jira.projects import Projects
+from adapters.jira.writing import Writer
+from adapters.report import Person, Report
+from adapters.settings import TrackerSettings
+from adapters.tracker import Defaults, Edit, Finding, Page
+
+
+class JiraTracker:
+    markup = WikiMarkup()
+
+    def __init__(self, settings: TrackerSettings) -> None:
+        self._settings = settings
+        self._jira = Connection(settings)
+        self._projects = Projects(self._jira)
+        self._issues = Issues(settings, self._jira, self._projects)
+        self._writer = Writer(settings, self._jira, self._issues, self._projects)
+
+    @expecting_jira()
+    def account(self) -> str | None:
+        return self._jira.check_login()
+
+    def changes(self, cursor: str | None) -> Iterator[Page]:
+        with expecting_jira():
+            yield from polling.changes(
+                self._settings, self._jira, self._issues, self._projects, cursor
+            )
+
+    @expecting_jira()
+    def fetch(self, id: str) -> Report | None:
+        return self._issues.fetch(id)
+
+    @expecting_jira()
+    def visible(self, ids: Collection[str]) -> set[str]:
+        return self._issues.visible(ids)
+
+    @expecting_jira()
+    def matching(self, ids: Collection[str]) -> set[str]:
+        return self._issues.matching(ids)
+
+    def may_cite(self, report: Report, other: Report) -> bool:
+        if other.restricted or not report.product:
+            return False
+        return other.product in (report.product, *self._settings.may_cite.get(report.product, ()))
+
+    @expecting_jira()
+    def people(self, names: Collection[str]) -> list[Person]:
+        return people.look_up(self._jira, names)
+
+    @expecting_jira()
+    def defaults(self, report: Report) -> Defaults:
+        if not report.product:
+            return Defaults()
+        return Defaults(
+            self._projects.default_assignee(report.product, report.component),
+            self._projects.default_level(report.product, report.type, self._issues.severity.id),
+        )
+
+    @expecting_jira()
+    def url(self, report: Report) -> str | None:
+        return report.key and f"{self._jira.site_url}/browse/{quote(report.key, safe='')}"
+
+    @expecting_jira()
+    def own_comment_time(self, report: Report) -> datetime | None:
+        return self._writer.own_comment_time(report)
+
+    @expecting_jira()
+    def add_comment(self, report: Report, text: str) -> None:
+        self._writer.add_comment(report, text)
+
+    @expecting_jira()
+    def withdraw_comment(self, report: Report) -> None:
+        self._writer.withdraw_comment(report)
+
+    @expecting_jira()
+    def apply(self, report: Report, edit: Edit) -> None:
+        self._writer.apply(report, edit)
+
+    @expecting_jira()
+    def check(self, edits: Collection[str]) -> list[Finding]:
+        return Checks(self._settings, self._jira, self._issues, self._projects).run(edits)
