@@ -1,5 +1,6 @@
 """The `demo` command."""
 
+import os
 import shlex
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,6 +32,8 @@ def demo(
     if keep:
         tour(keep, wall_clock, encoder=not no_encoder)
         command = f"triagebot --config {shlex.quote(str(keep / 'bot.toml'))}"
+        if os.environ.get("TRIAGEBOT_STATE_DIR"):  # it would mix the sample into real state
+            command = f"env -u TRIAGEBOT_STATE_DIR {command}"
         hint = f"Try the other commands on it, such as: {command} queue --html queue.html"
     else:
         with TemporaryDirectory(prefix="triagebot-demo-") as folder:

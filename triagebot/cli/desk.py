@@ -76,7 +76,7 @@ def queue(
     if as_json:
         print(to_json(entries))
     elif not csv and not html:
-        queue_views.show(entries, len(whole), desk.now)
+        queue_views.print_table(entries, len(whole), desk.now)
 
 
 @commands.command()
@@ -85,10 +85,10 @@ def explain(
 ) -> None:
     """Tell why the bot said what it did about a report, or nothing."""
     from triagebot.desk.explain import explain as explanation
-    from triagebot.desk.screen import console
+    from triagebot.desk.screen import show
 
     with desk_of(context) as desk:
-        console().print(explanation(desk, desk.id_of(name)))
+        show(explanation(desk, desk.id_of(name)))
 
 
 @commands.command()
@@ -127,7 +127,7 @@ def people(
     if context.invoked_subcommand:
         return
     from triagebot.desk.people import as_table, members
-    from triagebot.desk.screen import console
+    from triagebot.desk.screen import show
     from triagebot.service.wording import to_json
 
     with desk_of(context) as desk:
@@ -138,7 +138,7 @@ def people(
     elif not roster.accounts:
         print("Nobody is known yet: run `triagebot sync` or `triagebot import FILE`.")
     else:
-        console().print(as_table(listed))
+        show(as_table(listed))
         if others := len(roster.accounts) - len(listed):
             print(f"{others:,} more have never fixed a report; --all lists them.")
 

@@ -5,21 +5,23 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import msgspec
-from rich.console import Console
 from rich.padding import Padding
+from rich.rule import Rule
 
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.config.loading import load_config
+from triagebot.config.questions import EncoderSettings
 from triagebot.demo.sample import PEOPLE, PRODUCT, Sample, generate
 from triagebot.desk import queue, queue_views
 from triagebot.desk.candidates import heading
 from triagebot.desk.desk import Desk
 from triagebot.desk.explain import comment_of, explain, verdict
-from triagebot.desk.screen import console, line
+from triagebot.desk.screen import line, show
 from triagebot.errors import UserError
 from triagebot.service.daemon import run_once
 from triagebot.storage.history import History
+from triagebot.text.encoder import open_encoder
 
 _QUEUE_ROWS = 8
 _PAST_THE_WAIT = timedelta(minutes=15)  # so that the new reports are due at once
@@ -54,37 +56,48 @@ def set_up(folder: Path, sample: Sample, *, encoder: bool) -> Config:
 
 
 def tour(folder: Path, clock: Clock, *, encoder: bool) -> None:
+    if encoder:
+        _fetch_encoder()
     sample = generate(end=clock().replace(second=0, microsecond=0) - _PAST_THE_WAIT)
     config = set_up(folder, sample, encoder=encoder)
-    screen = console()
-    screen.print(
+    show(
         f"This tracker is synthetic: {len(sample.reports):,} generated reports on {PRODUCT}, an "
         "invented note-taking app, and invented people. The bot is the real one, but this data is "
         "easier than yours: `triagebot evaluate` measures it on your own history."
     )
-    _step(screen, "1. The daemon syncs, trains and answers")
+    _step("1. The daemon syncs, trains and answers")
     run_once(config, clock)
-    _show(screen, config, sample, clock())
+    _show_results(config, sample, clock())
 
 
-def _show(screen: Console, config: Config, sample: Sample, now: datetime) -> None:
+def _fetch_encoder() -> None:
+    """The usual advice names settings, which the demo does not read."""
+    try:
+        open_encoder(EncoderSettings())
+    except UserError:
+        raise UserError(
+            f"cannot load the sentence encoder {EncoderSettings().model}: allow a download from "
+            "huggingface.co, or run `triagebot demo --no-encoder`"
+        ) from None
+
+
+def _show_results(config: Config, sample: Sample, now: datetime) -> None:
     with closing(Desk(config, now)) as desk:
-        _step(screen, "2. What it wrote on the new reports")
+        _step("2. What it wrote on the new reports")
         for report in sample.arrivals:
             decision = desk.ledger.decisions.get(report.id)
             assert decision, "every report from answer_from on is decided"
             words = comment_of(decision) if decision.comment else line(f"{verdict(decision)}.")
-            screen.print(heading(report))
-            screen.print(Padding(words, (0, 0, 1, 2), expand=False))
+            show(heading(report))
+            show(Padding(words, (0, 0, 1, 2), expand=False))
 
-        _step(screen, f"3. triagebot queue --limit {_QUEUE_ROWS}")
+        _step(f"3. triagebot queue --limit {_QUEUE_ROWS}")
         entries = queue.build(desk)
-        queue_views.show(entries[:_QUEUE_ROWS], len(entries), now)
+        queue_views.print_table(entries[:_QUEUE_ROWS], len(entries), now)
 
-        _step(screen, f"4. triagebot explain {sample.duplicate.name}")
-        screen.print(explain(desk, sample.duplicate.id))
+        _step(f"4. triagebot explain {sample.duplicate.name}")
+        show(explain(desk, sample.duplicate.id))
 
 
-def _step(screen: Console, title: str) -> None:
-    screen.print()
-    screen.rule(line(title, "bold"), align="left", style="dim")
+def _step(title: str) -> None:
+    show("", Rule(line(title, "bold"), align="left", style="dim"))

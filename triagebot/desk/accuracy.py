@@ -3,7 +3,7 @@
 `status` imports this, so it must stay light.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 
 from msgspec import Struct
@@ -42,8 +42,14 @@ class Tally(Struct, frozen=True):
         return ", ".join(parts) or "none suggested"
 
 
-def live_accuracy(config: Config, history: History, ledger: Ledger, now: datetime) -> list[Tally]:
-    """One tally for each section and window."""
+def live_accuracy(
+    config: Config,
+    history: History,
+    ledger: Ledger,
+    now: datetime,
+    not_people: Collection[str] = (),
+) -> list[Tally]:
+    """One tally for each section and window. A fix credited to `not_people` is not scored."""
     decisions = [
         decision
         for decision in ledger.decisions.since(now - timedelta(days=max(WINDOWS)))
@@ -51,7 +57,7 @@ def live_accuracy(config: Config, history: History, ledger: Ledger, now: datetim
     ]
     ids = (id for d in decisions for id in (d.id, *d.shown.likely, *d.shown.similar))
     reports = _with_originals(ids, history)
-    judge = _Judge(config, reports.values(), history, now)
+    judge = _Judge(config, Outcomes(reports.values(), config, not_people), history, now)
     verdicts = [
         (section, now - decision.time, verdict)
         for decision in decisions
@@ -80,11 +86,9 @@ def _with_originals(ids: Iterable[str], history: History) -> dict[str, Report]:
 
 
 class _Judge:
-    def __init__(
-        self, config: Config, reports: Iterable[Report], history: History, now: datetime
-    ) -> None:
+    def __init__(self, config: Config, outcomes: Outcomes, history: History, now: datetime) -> None:
         self._config = config
-        self._outcomes = Outcomes(list(reports), config)
+        self._outcomes = outcomes
         self._bot = history.notes.get(OWN_ACCOUNT)
         self._people = history.people()
         self._now = now
@@ -105,8 +109,8 @@ class _Judge:
     def _duplicate(self, decision: Decision, report: Report, offered: Iterable[str]) -> Verdict:
         if any(self._outcomes.same_bug(report.id, other) for other in offered):
             return True
-        if self._config.vocabulary.is_duplicate(report.resolution) and not report.duplicate_of:
-            return None  # the tracker does not say of what
+        if self._outcomes.is_unlinked_duplicate(report):
+            return None
         return False if self._settled(decision, report) else None
 
     def _severity(self, decision: Decision, report: Report) -> Verdict:

@@ -1,15 +1,15 @@
 """A suggestion laid out for a person: each candidate, its probability and its evidence."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from rich.table import Table
 from rich.text import Text
 
-from adapters.report import Report
+from adapters.report import Person, Report
 from triagebot.answering.comment import percent
 from triagebot.answering.policy import Lookup
 from triagebot.card import Claim
-from triagebot.desk.screen import line, stack, table
+from triagebot.desk.screen import line, person, stack, table
 from triagebot.suggestion import Duplicate, Fixer, Reason, Suggestion
 
 _Row = tuple[Claim | None, float, Text]
@@ -19,9 +19,14 @@ def heading(report: Report) -> Text:
     return line(report.name, "bold cyan") + "  " + line(report.summary, "bold")
 
 
+def fixer_title(name: str, known: Person | None, why_not: str | None) -> Text:
+    title = line(person(known.display_name if known else None, name))
+    return title + "  " + line(f"passed over: {why_not}", "yellow") if why_not else title
+
+
 def standing(report: Report) -> str:
     if report.resolution and report.resolved:
-        return f"{report.resolution.lower()} on {report.resolved:%Y-%m-%d}"
+        return f"{report.resolution.lower()}, {report.resolved:%Y-%m-%d}"
     return (report.resolution or report.status or "open").lower()
 
 
@@ -39,6 +44,7 @@ def candidates(
     suggestion: Suggestion,
     calibrated: Collection[Claim],
     lookup: Lookup,
+    fixer_label: Callable[[str], Text],
     top: int,
     said: Collection[str] = (),
 ) -> Table:
@@ -51,7 +57,7 @@ def candidates(
     sections = {
         "Duplicates": list(_duplicates(duplicates, lookup)),
         "Severity": list(_severity(suggestion, lookup)),
-        "Fixers": list(_fixers(fixers, lookup)),
+        "Fixers": list(_fixers(fixers, fixer_label, lookup)),
     }
     for title, rows in sections.items():
         if not rows:
@@ -78,9 +84,11 @@ def _severity(suggestion: Suggestion, lookup: Lookup) -> Iterator[_Row]:
         yield None, 0, _with_why(line(severity.level), severity.reasons, lookup)
 
 
-def _fixers(fixers: Iterable[Fixer], lookup: Lookup) -> Iterator[_Row]:
+def _fixers(
+    fixers: Iterable[Fixer], label: Callable[[str], Text], lookup: Lookup
+) -> Iterator[_Row]:
     for fixer in fixers:
-        yield "assignee", fixer.probability, _with_why(line(fixer.name), fixer.reasons, lookup)
+        yield "assignee", fixer.probability, _with_why(label(fixer.name), fixer.reasons, lookup)
 
 
 def _with_why(title: Text, reasons: Iterable[Reason], lookup: Lookup) -> Text:

@@ -59,9 +59,9 @@ class Desk:
             raise UserError(f"{folder} holds no model for this version and config: run {mend}")
         return self.engine.card
 
-    def roster(self) -> Roster:
-        accounts = self.engine.accounts(self.now)
-        return Roster.load(self.config, self.history, self.ledger, accounts, self.now)
+    def roster(self, time: datetime | None = None) -> Roster:
+        time = time or self.now
+        return Roster.load(self.config, self.history, self.ledger, self.engine.accounts(time), time)
 
     def id_of(self, name: str) -> str:
         """The id of the report that a person means. The ledger remembers one that was purged."""

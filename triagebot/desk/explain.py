@@ -9,7 +9,7 @@ from rich.text import Text
 from adapters.report import Report
 from triagebot.answering import rules
 from triagebot.answering.outbox import describe
-from triagebot.desk.candidates import candidates, heading
+from triagebot.desk.candidates import candidates, fixer_title, heading
 from triagebot.desk.desk import Desk
 from triagebot.desk.screen import line, table
 from triagebot.desk.times import stamp
@@ -18,6 +18,7 @@ from triagebot.storage.ledger.decisions import Decision, State
 from triagebot.storage.ledger.writes import Write
 from triagebot.terminal import printable
 
+_TOP = 3
 _VERDICTS: dict[State, str] = {
     "waiting": "Waiting",
     "answered": "Answered",
@@ -28,12 +29,12 @@ _VERDICTS: dict[State, str] = {
 }
 
 
-def explain(desk: Desk, id: str, top: int = 5) -> Group:
+def explain(desk: Desk, id: str) -> Group:
     """It tells what is on record, so a later model or config does not change the answer."""
     report, decision = desk.history.get(id), desk.ledger.decisions.get(id)
     parts: list[RenderableType] = [heading(report) if report else line(id, "bold cyan")]
     if decision:
-        parts += _decision(desk, decision, top)
+        parts += _decision(desk, decision)
     elif report:
         parts.append(line(f"Not answered: {_why_unseen(desk, report)}."))
     if report and not (decision and decision.suggestion):
@@ -55,14 +56,21 @@ def verdict(decision: Decision) -> str:
     return _VERDICTS[decision.state] + (f": {decision.why}" if decision.why else "")
 
 
-def _decision(desk: Desk, decision: Decision, top: int) -> Iterator[RenderableType]:
+def _decision(desk: Desk, decision: Decision) -> Iterator[RenderableType]:
     yield line(f"{verdict(decision)} ({stamp(decision.time)}).")
     if decision.retry and decision.retry > desk.now:
         yield line(f"The bot looks at it again at {stamp(decision.retry)}.")
     if suggestion := decision.suggestion:
         shown = decision.shown
         said = {*shown.likely, *shown.similar, *shown.fixers}
-        grid = candidates(suggestion, decision.calibrated, desk.history.get, top, said)
+        people = desk.history.people()
+
+        def title(name: str) -> Text:
+            return fixer_title(
+                name, people.get(name), getattr(decision, "passed_over", {}).get(name)
+            )
+
+        grid = candidates(suggestion, decision.calibrated, desk.history.get, title, _TOP, said)
         yield from _section(f"Candidates of model {suggestion.model}", grid)
     if decision.left_out:
         rows = table("", "")

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from triagebot.answering.roster import Roster
 from triagebot.desk.desk import Desk
-from triagebot.desk.screen import line, table
+from triagebot.desk.screen import line, person, table
 from triagebot.errors import UserError
 
 
@@ -45,7 +45,7 @@ def as_table(listed: Sequence[Member]) -> Table:
     rows.columns[1].no_wrap = rows.columns[2].no_wrap = True
     for member in listed:
         rows.add_row(
-            line(_label(member.display_name, member.name, *member.other_accounts)),
+            line(person(member.display_name, member.name, *member.other_accounts)),
             f"{member.fixes:,}",
             f"{member.last_active:%Y-%m-%d}" if member.last_active else "",
             line(f"no: {member.why_not}", "yellow") if member.why_not else line("yes", "green"),
@@ -74,13 +74,8 @@ def mark_back(desk: Desk, typed: str) -> str:
 
 
 def _standing(roster: Roster, name: str) -> str:
-    who, why_not = _label(roster.display_name(name), name), roster.why_not(name)
+    who, why_not = person(roster.display_name(name), name), roster.why_not(name)
     return f"{who} is not suggested: {why_not}." if why_not else f"{who} can be suggested."
-
-
-def _label(display_name: str, *logins: str) -> str:
-    others = [login for login in logins if login != display_name]
-    return f"{display_name} ({', '.join(others)})" if others else display_name
 
 
 def _account(roster: Roster, typed: str) -> str:

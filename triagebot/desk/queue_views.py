@@ -15,7 +15,7 @@ from adapters.markup import one_line
 from triagebot.answering.comment import percent
 from triagebot.desk.desk import Desk
 from triagebot.desk.queue import Duplicate, Entry, Order, urgency
-from triagebot.desk.screen import console, line, stack, table
+from triagebot.desk.screen import line, show, stack, table
 from triagebot.desk.times import age, stamp
 
 _FORMULA_STARTS = "=+-@\uff1d\uff0b\uff0d\uff20"  # some spreadsheets take the wide forms too
@@ -27,13 +27,12 @@ _CSV_COLUMNS = (
 )
 
 
-def show(entries: Sequence[Entry], total: int, now: datetime) -> None:
+def print_table(entries: Sequence[Entry], total: int, now: datetime) -> None:
     """Print the first `entries` of a queue of `total`."""
-    screen = console()
     if entries:
-        screen.print(_table(entries, now))
+        show(_table(entries, now))
     count = f"{len(entries):,} of {total:,}" if len(entries) < total else f"{total:,}"
-    screen.print(line(f"Open and untriaged: {count}.", "dim"))
+    show(line(f"Open and untriaged: {count}.", "dim"))
 
 
 def _table(entries: Sequence[Entry], now: datetime) -> Table:

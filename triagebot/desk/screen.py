@@ -1,15 +1,18 @@
 """Terminal output in which other people's words stay words."""
 
-from rich.console import Console
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from triagebot.terminal import printable
 
 
-def console() -> Console:
+def show(*parts: RenderableType) -> None:
     """Markup and emoji codes are off, so that `[red]` or `:bug:` in a summary is printed as is."""
-    return Console(markup=False, emoji=False, highlight=False)
+    console = Console(markup=False, emoji=False, highlight=False)
+    with console.capture() as screen:
+        console.print(Group(*parts))
+    print("\n".join(row.rstrip() for row in screen.get().splitlines()), flush=True)
 
 
 def line(words: str, style: str = "") -> Text:
@@ -26,3 +29,8 @@ def table(*headers: str) -> Table:
     for header in headers:
         plain.add_column(header, overflow="fold")
     return plain
+
+
+def person(display_name: str | None, *logins: str) -> str:
+    others = ", ".join(login for login in logins if login != display_name)
+    return f"{display_name} ({others})" if display_name and others else display_name or others

@@ -1,17 +1,22 @@
 """Answers reports from files, or stored ones, as if they had just been filed."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import structlog
+from msgspec.structs import replace
+from rich.text import Text
 
 from adapters.exports import Options, read_reports
 from adapters.report import Report
-from triagebot.desk.candidates import candidates, heading
+from triagebot.answering.roster import Roster
+from triagebot.desk.candidates import candidates, fixer_title, heading
 from triagebot.desk.desk import Desk
-from triagebot.desk.screen import console, line
+from triagebot.desk.screen import line, show
 from triagebot.errors import UserError
 from triagebot.service.wording import to_json
+from triagebot.storage.history import History
 from triagebot.terminal import progress
 
 
@@ -22,7 +27,7 @@ def suggest(desk: Desk, sources: Sequence[str], *, top: int, as_json: bool) -> N
     for source in sources:
         if Path(source).exists() and not Path(source).is_dir():
             reports = read_reports(Path(source), Options(tracker=desk.config.tracker), now=desk.now)
-            read = {report.id: report for report in reports}
+            read = {report.id: report for report in (_under_stored_id(r, history) for r in reports)}
             from_files |= read
             asked |= read
         elif stored := history.find(source):
@@ -33,7 +38,7 @@ def suggest(desk: Desk, sources: Sequence[str], *, top: int, as_json: bool) -> N
             )
 
     if not asked:
-        structlog.get_logger().warning("no unrestricted report to answer", files=list(sources))
+        structlog.get_logger().warning("no report to answer", files=list(sources))
 
     def lookup(id: str) -> Report | None:
         return from_files.get(id) or history.get(id)
@@ -46,10 +51,22 @@ def suggest(desk: Desk, sources: Sequence[str], *, top: int, as_json: bool) -> N
         for suggestion in suggestions:
             print(to_json(suggestion))
         return
-    screen = console()
     for report, suggestion in zip(filed, suggestions, strict=True):
-        screen.print(heading(report))
-        screen.print(candidates(suggestion, card.cutoffs, lookup, top))
-        screen.print()
+        title = partial(_fixer_title, desk.roster(report.created))
+        show(heading(report), candidates(suggestion, card.cutoffs, lookup, title, top), "")
     for question, limit in card.limits.items():
-        screen.print(line(f"Note on {question}: {limit}", "dim"))
+        show(line(f"Note on {question}: {limit}", "dim"))
+
+
+def _under_stored_id(report: Report, history: History) -> Report:
+    """A file may know a stored report only by its key, and it would be its own duplicate."""
+    stored = history.find(report.id)
+    return (
+        replace(report, id=stored.id, key=stored.key)
+        if stored and stored.key == report.id
+        else report
+    )
+
+
+def _fixer_title(roster: Roster, name: str) -> Text:
+    return fixer_title(name, roster.people.get(name), roster.why_not(name))

@@ -1,0 +1,37 @@
+import pytest
+from typer.testing import CliRunner
+
+from triagebot.cli import app
+from triagebot.errors import UserError
+
+
+def test_it_flags_the_duplicate_raises_the_crash_and_leaves_the_vague_one(triager, sample):
+    comments = {entry.id: entry.comment for entry in triager.written()}
+    assert comments.keys() == {sample.duplicate.id, sample.severe.id}
+    assert f"duplicate of:\n- #{sample.original.id}" in comments[sample.duplicate.id]
+    assert "Consider critical instead of normal" in comments[sample.severe.id]
+
+
+def test_it_says_that_it_is_synthetic_and_ends_with_the_queue_and_an_explanation(demo):
+    marks = (
+        "synthetic",
+        "Consider critical",
+        "Stayed quiet",
+        "Open and untriaged",
+        "Candidates of",
+    )
+    places = [demo.result.stdout.index(mark) for mark in marks]
+    assert places == sorted(places)
+
+
+def test_it_keeps_clear_of_the_users_own_state(demo):
+    assert not demo.own_state.exists()
+    assert "env -u TRIAGEBOT_STATE_DIR triagebot --config" in demo.result.stderr
+
+
+def test_it_refuses_a_folder_that_is_in_use(tmp_path):
+    (tmp_path / "bot.toml").write_text("mine")
+    with pytest.raises(UserError, match="not empty"):
+        words = ["demo", "--no-encoder", "--keep", str(tmp_path)]
+        CliRunner().invoke(app, words, catch_exceptions=False)
+    assert (tmp_path / "bot.toml").read_text() == "mine"
