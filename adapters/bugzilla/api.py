@@ -83,7 +83,7 @@ class Api:
     # without learning their id, and lack the other routes. Its REST backend can do all of it.
 
     def get(self, path: str, part: str, shape: Any = list[dict[str, Any]], /, **params: Any) -> Any:
-        """One part of the reply. If that is missing or misshapen, the reply is not to be trusted."""
+        """One part of the reply. If it is missing or misshapen, the reply cannot be trusted."""
 
         def read(client: Bugzilla) -> Any:
             return msgspec.convert(client._backend._get(path, params)[part], shape, strict=False)

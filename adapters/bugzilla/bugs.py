@@ -97,7 +97,9 @@ class Bugs:
         except (KeyError, TypeError):
             raise self._api.garbled() from None
 
-    def _comments(self, ids: list[str], fields: str = COMMENT_FIELDS) -> list[tuple[str, Any]]:
+    def _comments(
+        self, ids: list[str], fields: str = COMMENT_FIELDS
+    ) -> list[tuple[str, list[Json]]]:
         bugs = self._api.get(
             f"bug/{ids[0]}/comment", "bugs", dict, ids=ids[1:], include_fields=fields
         )

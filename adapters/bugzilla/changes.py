@@ -27,7 +27,7 @@ class Cursor(msgspec.Struct, omit_defaults=True):
     after: int = 0  # the last id that it has stored
 
     def has_seen(self, bug: Json) -> bool:
-        return self.seen.get(bug["id"]) == bug["last_change_time"]
+        return (bug["id"], bug["last_change_time"]) in self.seen.items()
 
     def encode(self) -> str:
         return msgspec.json.encode(self).decode()

@@ -211,6 +211,8 @@ class RealSite(BugzillaSite):
 def _open(make_site, tmp_path):
     site = make_site()
     with serve(site.answer) as site.front:
+        if site.dialect is MOZILLA:  # it does not tell its address, so the bot must use that one
+            site.data.urlbase = site.settings().url
         yield site
 
 

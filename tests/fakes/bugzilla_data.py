@@ -4,7 +4,6 @@ import copy
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-URLBASE = "https://bugs.example.org/"  # not the address by which the bot reaches it
 INBOX = "nobody@example.org"
 KEYWORDS = ("regression",)
 PLAIN_FIELDS = ("summary", "product", "severity", "priority", "status", "resolution", "whiteboard")
@@ -43,6 +42,7 @@ class Data:
         self.dialect, self.products = dialect, products
         self.clock = datetime(2027, 1, 4, 9, tzinfo=UTC)
         self.tick = timedelta(seconds=1)  # what each write adds to the clock
+        self.urlbase = "https://bugs.example.org/"  # not the address by which the bot reaches it
         self.bugs, self.users = {}, {}
         self._comment_ids = 0
         self.add_user(INBOX)
@@ -142,7 +142,7 @@ class Data:
         for name in body.keys() & {"groups", "keywords", "see_also", "cc"}:
             added, removed = body[name].get("add", []), body[name].get("remove", [])
             if name == "see_also":
-                added = [_link(self.bug(user, id)) for id in added]
+                added = [self._link(self.bug(user, id)) for id in added]
             if name == "keywords" and not set(added).issubset(KEYWORDS):
                 raise Error(51, "There is no keyword of that name.")
             values[name] = [
@@ -167,7 +167,10 @@ class Data:
             yield other
         for url in set(old["see_also"]) ^ set(new["see_also"]):
             other = self.bugs[int(url.rpartition("=")[2])]
-            before, other["see_also"] = other["see_also"], [*{*other["see_also"]} ^ {_link(new)}]
+            before, other["see_also"] = (
+                other["see_also"],
+                [*{*other["see_also"]} ^ {self._link(new)}],
+            )
             changes = [_change("see_also", before, other["see_also"])]
             other["history"].append({"when": stamp(self.clock), "who": user, "changes": changes})
             yield other
@@ -193,9 +196,8 @@ class Data:
             bug["last_change_time"] = stamp(self.clock)
         self.clock += self.tick
 
-
-def _link(bug):
-    return f"{URLBASE}show_bug.cgi?id={bug['id']}"
+    def _link(self, bug):
+        return f"{self.urlbase}show_bug.cgi?id={bug['id']}"
 
 
 def _change(name, old, new):

@@ -5,7 +5,7 @@ import re
 from datetime import datetime, timedelta, timezone
 from urllib.parse import parse_qs, urlsplit
 
-from tests.fakes.bugzilla_data import INBOX, KEYWORDS, MOZILLA, RED_HAT, URLBASE, Error, stamp
+from tests.fakes.bugzilla_data import INBOX, KEYWORDS, MOZILLA, RED_HAT, Error, stamp
 from tests.fakes.bugzilla_front import HTML, Reply
 
 ZONE = timezone(timedelta(hours=-5))  # in which it reads a time without a Z
@@ -95,7 +95,11 @@ class Server:
 
     def parameters(self, user, query, body):
         levels = {"defaultseverity": self.data.dialect.severities[1], "defaultpriority": "---"}
-        return {"parameters": {"urlbase": URLBASE, **levels} if user else {"requirelogin": "0"}}
+        return {
+            "parameters": {"urlbase": self.data.urlbase, **levels}
+            if user
+            else {"requirelogin": "0"}
+        }
 
     def users(self, user, query, body):
         users = [self.data.user(name) for name in query["names"]]
