@@ -1,0 +1,70 @@
+"""The `evaluate` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from triagebot.cli.desk import AsJson
+from triagebot.clock import wall_clock
+from triagebot.errors import UserError
+
+commands = typer.Typer()
+
+
+@commands.command()
+def evaluate(
+    context: typer.Context,
+    last: Annotated[
+        float,
+        typer.Option(metavar="SHARE|N", help="Replay the newest reports: a share, or a count."),
+    ] = 0.25,
+    history: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Know only N reports before them, as a young tracker does."),
+    ] = None,
+    trainings: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Train this often along the way.")
+    ] = 3,
+    methods: Annotated[
+        bool, typer.Option("--methods", help="Also try the other method settings. Slow.")
+    ] = False,
+    as_json: AsJson = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a web page.")
+    ] = None,
+    answers: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", dir_okay=False, help="Save the answers, as `suggest --json`."),
+    ] = None,
+) -> None:
+    """Replay the stored history, and tell how often the bot would have been right.
+
+    Uses neither the tracker nor the stored models, and leaves them as they are.
+    """
+    if not (0 < last < 1 or (last > 1 and last.is_integer())):
+        raise UserError(f"--last {last:g} is neither a share nor a count: write it as 0.25 or 500")
+    for path in filter(None, (html, answers)):
+        if not path.parent.is_dir():  # found out before the long work
+            raise UserError(f"cannot write {path}: create the folder {path.parent} first")
+
+    from triagebot.config.loading import load_config
+    from triagebot.evaluation.backtest import backtest
+    from triagebot.evaluation.findings import findings_of
+    from triagebot.evaluation.page import page
+    from triagebot.evaluation.screen import print_findings
+    from triagebot.service.wording import to_json
+
+    config, now = load_config(context.obj), wall_clock()
+    run = backtest(config, now, last=last, trainings=trainings, before=history, methods=methods)
+    found = findings_of(run)
+    if as_json:
+        print(to_json(found))
+    else:
+        print_findings(found)
+    if answers:
+        answers.write_text("".join(f"{to_json(a)}\n" for a in run.answers), encoding="utf-8")
+        typer.echo(f"Wrote {len(run.answers):,} answers to {answers}", err=True)
+    if html:
+        html.write_text(page(run, found, now), encoding="utf-8")
+        typer.echo(f"Wrote the page to {html}", err=True)
