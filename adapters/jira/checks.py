@@ -6,7 +6,7 @@ from functools import partial
 from adapters.jira import jql
 from adapters.jira.connection import Connection
 from adapters.jira.issues import Issues
-from adapters.jira.projects import Projects
+from adapters.jira.projects import MEND, Projects
 from adapters.jira.values import choice
 from adapters.settings import KEY_VARIABLE, TrackerSettings
 from adapters.tracker import Finding, LoginFailed, Refused, TrackerError, Unavailable
@@ -56,7 +56,7 @@ class Checks:
         try:
             project = self._projects.get(key)
         except Refused:
-            raise Refused("not found: mend tracker.products, or grant Browse Projects") from None
+            raise Refused(f"not found: {MEND}") from None
         if project["key"] != key:
             raise Refused(f"its key is {project['key']}: use that in tracker.products")
         desk = self._projects.is_service_desk(project)

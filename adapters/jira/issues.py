@@ -70,6 +70,7 @@ class Issues:
     def fetch(self, id: str) -> Report | None:
         issue = self.get(id, self.wanted, "changelog")
         reports, _ = self.read([issue] if issue else [])
+        self._jira.check_login()
         return reports[0] if reports else None
 
     def read(self, issues: Sequence[Json]) -> tuple[list[Report], list[str]]:
@@ -93,8 +94,9 @@ class Issues:
             for id in batch:
                 # An issue can be missing from a bulk reply by accident, so ask for it by name.
                 issue = found.get(id) or self.get(id, ACCESS_FIELDS)
-                if issue and not self._is_restricted(issue) and self._is_in_scope(issue):
+                if issue and not self._is_restricted(issue) and self.is_in_scope(issue):
                     visible.add(id)
+            self._jira.check_login()
         return visible
 
     def matching(self, ids: Collection[str]) -> set[str]:
@@ -175,7 +177,7 @@ class Issues:
     def _is_restricted(self, issue: Json) -> bool:
         return is_restricted(issue, self._settings.readable_groups)
 
-    def _is_in_scope(self, issue: Json) -> bool:
+    def is_in_scope(self, issue: Json) -> bool:
         products = self._settings.products
         return not products or issue["fields"]["project"]["key"] in products
 

@@ -51,10 +51,12 @@ def changes(
         present.update(row["fields"]["project"]["key"] for row in rows)
         if not fresh and (not last or (at and cursor == before)):
             continue
-        reports, restricted = issues.read(fresh)
+        moved = [row["id"] for row in fresh if not issues.is_in_scope(row)]  # the index lags
+        reports, restricted = issues.read([row for row in fresh if row["id"] not in moved])
         jira.check_login()
         projects.require([key for key in settings.products if key not in present])
-        yield Page(reports, restricted, msgspec.json.encode(cursor, order="sorted").decode())
+        place = msgspec.json.encode(cursor, order="sorted").decode()
+        yield Page(reports, restricted + moved, place)
 
 
 class _Overlap:

@@ -1,7 +1,7 @@
 """What Jira's projects are, and what a new issue in one holds."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote
@@ -13,6 +13,7 @@ from adapters.tracker import LoginFailed, Refused, TrackerError
 
 KEEP_SECONDS = 3600
 KEYS_AT_ONCE = 50
+MEND = "check the keys in tracker.products, and that the account has Browse Projects there"
 
 
 class Projects:
@@ -32,15 +33,10 @@ class Projects:
         return kind == "service_desk"
 
     def require(self, keys: Sequence[str]) -> None:
-        """Raise unless the account sees them all. Only Cloud's search may fail to say so."""
-        for start in range(0, len(keys) if self._jira.cloud else 0, KEYS_AT_ONCE):
-            batch = keys[start : start + KEYS_AT_ONCE]
-            seen = {p["key"] for p in list_all(self._jira, "project/search", "values", keys=batch)}
-            if missing := [key for key in batch if key not in seen]:
-                raise TrackerError(
-                    f"Jira shows no project {', '.join(missing)}: mend tracker.products, or give"
-                    " the account Browse Projects there"
-                )
+        """A search may pass over a hidden project in silence, or take a name or an old key."""
+        shown = {project["key"] for project in self._look_up(keys)}
+        if missing := [key for key in keys if key not in shown]:
+            raise TrackerError(f"Jira shows no project with the key {', '.join(missing)}: {MEND}")
 
     def default_assignee(self, key: str, component: str | None) -> str | None:
         for entry in self._components(key, _hour()) if component else ():
@@ -54,6 +50,16 @@ class Projects:
     def default_level(self, key: str, issue_type: str | None, field: str) -> str | None:
         """What the create screen offers in `field`. None if the account may not find out."""
         return self._default_level(key, issue_type, field, _hour())
+
+    def _look_up(self, keys: Sequence[str]) -> Iterator[Json]:
+        if self._jira.cloud:
+            for start in range(0, len(keys), KEYS_AT_ONCE):
+                batch = keys[start : start + KEYS_AT_ONCE]
+                yield from list_all(self._jira, "project/search", "values", keys=batch)
+        else:
+            for key in keys:
+                with suppress(Refused):
+                    yield self.get(key)
 
     def _read_project(self, key: str, hour: int) -> Json:
         return dict(self._jira.get(f"project/{quote(key, safe='')}"))

@@ -9,11 +9,11 @@ from adapters.jira.checks import Checks
 from adapters.jira.connection import Connection, expecting_jira
 from adapters.jira.issues import Issues
 from adapters.jira.markup import WikiMarkup
-from adapters.jira.projects import Projects
+from adapters.jira.projects import MEND, Projects
 from adapters.jira.writing import Writer
 from adapters.report import Person, Report
 from adapters.settings import TrackerSettings
-from adapters.tracker import Defaults, Edit, Finding, Page
+from adapters.tracker import Defaults, Edit, Finding, Page, Refused, TrackerError
 
 
 class JiraTracker:
@@ -31,10 +31,12 @@ class JiraTracker:
         return self._jira.check_login()
 
     def changes(self, cursor: str | None) -> Iterator[Page]:
-        with expecting_jira():
-            yield from polling.changes(
-                self._settings, self._jira, self._issues, self._projects, cursor
-            )
+        pages = polling.changes(self._settings, self._jira, self._issues, self._projects, cursor)
+        try:
+            with expecting_jira():
+                yield from pages
+        except Refused as error:
+            raise TrackerError(f"cannot search: {MEND}. {error}") from None
 
     @expecting_jira()
     def fetch(self, id: str) -> Report | None:

@@ -114,7 +114,7 @@ def test_visible_is_in_bulk_and_survives_deleted_unindexed_and_foreign_ids(jira)
     jira.unindexed, jira.page_cap = {ids[2]}, 60
     foreign = ['1) OR project = "GAD"', "../myself", "bug 7"]
     assert connect(jira).visible([*ids, *foreign, "WID-9"]) == {*ids[2:], "WID-9"}
-    assert jira.requests <= 12
+    assert jira.requests <= 15
 
 
 @pytest.mark.parametrize(

@@ -213,8 +213,26 @@ def test_an_empty_page_below_the_total_yields_no_cursor(jira):
 def test_a_project_that_the_account_cannot_see_stops_the_sync(jira):
     jira.file("In the other project")
     jira.data.projects["GAD"].browsable = False
-    with pytest.raises(TrackerError, match="GAD"):
+    with pytest.raises(TrackerError, match=r"GAD.*tracker\.products|tracker\.products.*GAD"):
         next(connect(jira, products=jira.products).changes(None))
+
+
+def test_a_key_that_only_search_accepts_stops_the_sync(jira):
+    jira.file("Crash")
+    with pytest.raises(TrackerError, match="no project with the key wid"):
+        next(connect(jira, products=["wid"]).changes(None))
+
+
+def test_an_issue_that_the_index_still_has_in_its_old_project_is_not_kept(jira):
+    id = jira.file("Moved a moment ago")
+
+    def move(body):
+        body["issues"][0]["fields"]["project"]["key"] = "GAD"
+        return body
+
+    rewrite_searches(jira, move)
+    (page,) = connect(jira).changes(None)
+    assert (page.reports, page.restricted) == ([], [id])
 
 
 def test_project_keys_may_be_reserved_words_and_none_means_all(jira):
@@ -228,6 +246,7 @@ def test_project_keys_may_be_reserved_words_and_none_means_all(jira):
 def test_long_threads_and_changelogs_are_read_whole(jira, anonymous, monkeypatch):
     if anonymous:
         monkeypatch.delenv(KEY_VARIABLE)
+        jira.tamper = lambda path, reply: (401, "", {}) if path.endswith("bulkfetch") else reply
     jira.page_cap = 100
     ids = [jira.file("Edit 0"), jira.file("Edit 0")]
     for number in range(1, 131):

@@ -103,6 +103,7 @@ class Query:
             self._expect("empty")
             return lambda issue: bool(held(issue)) == wanted
         negated, values = self._operand()
+        values = {value.upper() for value in values} if field == "project" else values
         self.named += [(field, value) for value in values]
         # A negation never matches an empty field.
         return lambda issue: bool(held(issue)) and held(issue).isdisjoint(values) == negated

@@ -161,8 +161,6 @@ class Reads:
 
     @route("POST", "changelog/bulkfetch", "cloud")
     def bulk_changelogs(self):
-        if self.user is None:
-            raise Error(401, "Client must be authenticated to access this resource.")
         issues = filter(None, map(self.find, self.many("issueIdsOrKeys")))
         rows = sorted((int(entry["id"]), i.id, entry) for i in issues for entry in i.changelog)
         start = int(self.given.get("nextPageToken", 0))
