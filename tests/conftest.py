@@ -1,9 +1,7 @@
 import pytest
 
 from adapters.settings import KEY_VARIABLE
-from tests.fakes import local
-
-SITES = local.SITES
+from tests.fakes.sites import SITES
 
 
 @pytest.fixture(autouse=True)

@@ -42,11 +42,12 @@ def _match(match: Match, config: Config, markup: Markup) -> str:
 
 
 def _level(level: Level, markup: Markup) -> str:
-    advice = f"Consider {markup.text(level.level)}"
+    """The figure is for the direction, not for the exact level, so it stands beside that."""
+    advice = f"Consider {'raising' if level.upwards else 'lowering'} it"
+    advice += f" ({percent(level.probability)}),"
     if level.present:
-        advice += f" instead of {markup.text(level.present)}"
-    chance = f"{percent(level.probability)} that it gets {'raised' if level.upwards else 'lowered'}"
-    return _line(advice, [chance], level.why, markup)
+        advice += f" from {markup.text(level.present)}"
+    return _line(f"{advice} to {markup.text(level.level)}", [], level.why, markup)
 
 
 def _candidate(candidate: Candidate, markup: Markup) -> str:

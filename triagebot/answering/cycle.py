@@ -26,7 +26,8 @@ from triagebot.storage.ledger.decisions import GONE, Decision, State, mentioned,
 from triagebot.suggestion import Suggestion
 
 if TYPE_CHECKING:
-    from triagebot.engine import Account, Engine
+    from triagebot.engine import Engine
+    from triagebot.evidence.accounts import Account
 
 _TRIES = 3  # at a report that keeps changing, or on which the tracker keeps failing
 _LONGEST_PAUSE = timedelta(hours=6)  # between two tries at a report that is set aside
@@ -118,14 +119,14 @@ class Cycle:
         for _ in range(_TRIES):
             if report is None:
                 return self._note(id, "skipped", GONE)
-            if why := self._why_not(report):
-                return self._note(id, "skipped", why)
             live = rules.is_live(report, self._config)
             card = self._engine.card
             if card is None:
                 return self._note(id, "waiting", "there is no usable model yet")
             if live and not self._outbox.has_room():
                 return self._note(id, "waiting", "answer.writes_per_hour is used up")
+            if why := self._why_not(report):
+                return self._note(id, "skipped", why)
             suggestion, plan = self._plan(report, card)
             fresh = self._read_again(report, live)
             if fresh == report:
@@ -139,14 +140,9 @@ class Cycle:
     def _plan(self, report: Report, card: ModelCard) -> tuple[Suggestion, policy.Plan]:
         """A plan whose every report and person the tracker has vouched for just now."""
         config, tracker, history = self._config, self._tracker, self._history
-
-        def citable(id: str) -> Report | None:
-            other = history.get(id)
-            return other if other and tracker.may_cite(report, other) else None
-
+        citable = policy.citable(history.get, tracker, report)
         now, defaults = self._clock(), self._defaults(report)
-        top = 10 + max(config.fixers.top_n, config.duplicates.top_n)  # some will be left out
-        suggestion = self._engine.suggest(report, now=now, top=top)
+        suggestion = self._engine.suggest(report, now=now, top=policy.depth(config))
         cited: set[str] = set()
         named: set[str] = set()
         while True:
@@ -198,6 +194,7 @@ class Cycle:
             calibrated=tuple(card.cutoffs),
             shown=plan.shown,
             left_out=plan.left_out,
+            passed_over=plan.passed_over,
             comment=text if plan else None,
             edits=tuple(action.edit for action in plan.actions),
         )
@@ -241,7 +238,7 @@ class Cycle:
 
     def _record(self, decision: Decision) -> State:
         self._ledger.decisions.record(decision)
-        log.info(decision.state, report=decision.id, why=decision.why or None)
+        log.info(f"{decision.state}: {decision.why}".removesuffix(": "), report=decision.id)
         return decision.state
 
 

@@ -42,6 +42,7 @@ class Intake:
             reports = self._latest(now)
         if self._config.answer_from is None:
             reports = self._newest_new(reports)
+            self._since = reports[0].created if len(reports) == PREVIEW else self._since
         earlier = {report.id: self._ledger.decisions.get(report.id) for report in reports}
         reports = [r for r in reports if _has_a_turn(earlier[r.id], starting)]
         refusals = self.refusals(reports)
@@ -49,8 +50,6 @@ class Intake:
             for report in reports:
                 self._queue(report, earlier[report.id], refusals.get(report.id), now)
         self._revision = revision
-        if self._config.answer_from is None and len(reports) == PREVIEW:
-            self._since = reports[0].created
 
     def refusals(self, reports: Sequence[Report]) -> dict[str, str]:
         """For each of these that is not the bot's to answer, the rule that says so."""

@@ -211,7 +211,7 @@ class Outbox:
             self._writes.mark(write, "sending", at=now + _PATIENCE * (now - start))
             raise
         self._writes.mark(write, "done")
-        log.info("wrote", report=write.id, kind=write.kind, field=write.edit and write.edit.field)
+        log.info("wrote", report=write.id, what=write.edit.field if write.edit else write.kind)
 
     def _drop(self, id: str, note: str) -> None:
         with self._ledger.transaction():

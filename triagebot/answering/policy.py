@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from adapters.report import Report
-from adapters.tracker import Defaults, Edit
+from adapters.tracker import Defaults, Edit, Tracker
 from triagebot.answering.roster import Roster
 from triagebot.answering.rules import among, set_by_others
 from triagebot.card import Claim, ModelCard
@@ -68,6 +68,7 @@ class Plan:
     fixers: tuple[Candidate, ...] = ()
     actions: tuple[Action, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)  # section -> why
+    passed_over: dict[str, str] = field(default_factory=dict)  # ranked fixer -> why
 
     def __bool__(self) -> bool:
         return bool(self.likely or self.similar or self.severity or self.fixers)
@@ -100,6 +101,21 @@ def plan(
     defaults: Defaults = _UNTOLD,
 ) -> Plan:
     return _Policy(report, suggestion, card, config, roster, lookup, defaults).plan()
+
+
+def depth(config: Config) -> int:
+    """How many candidates to ask the models for, given that some will be left out."""
+    return 10 + max(config.fixers.top_n, config.duplicates.top_n)
+
+
+def citable(get: Lookup, tracker: Tracker, report: Report) -> Lookup:
+    """Narrows `get` to what the readers of `report` may be told about."""
+
+    def lookup(id: str) -> Report | None:
+        other = get(id)
+        return other if other and tracker.may_cite(report, other) else None
+
+    return lookup
 
 
 def sections_off(card: ModelCard, config: Config) -> dict[str, str]:
@@ -152,6 +168,7 @@ class _Policy:
         candidates = () if isinstance(fixers, str) else fixers
         precision = self.config.duplicates.likely_precision
         likely = tuple(m for m in matches if self._holds("duplicate", precision, m.probability))
+        ranked = [fixer.name for fixer in self.suggestion.fixers]
         return Plan(
             likely=likely,
             similar=tuple(match for match in matches if match not in likely),
@@ -159,6 +176,7 @@ class _Policy:
             fixers=candidates,
             actions=tuple(self._actions(matches, level, candidates)),
             left_out={name: why for name, why in sections.items() if isinstance(why, str)},
+            passed_over={name: why for name in ranked if (why := self.roster.why_not(name))},
         )
 
     def _duplicates(self) -> tuple[Match, ...] | str:

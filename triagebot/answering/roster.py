@@ -11,7 +11,7 @@ from triagebot.storage.history import OWN_ACCOUNT, History
 from triagebot.storage.ledger import Ledger
 
 if TYPE_CHECKING:
-    from triagebot.engine import Account
+    from triagebot.evidence.accounts import Account
 
 
 @dataclass(frozen=True)

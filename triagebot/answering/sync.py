@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 import structlog
 
-from adapters.tracker import LoginFailed, Tracker
+from adapters.tracker import LoginFailed, Page, Tracker
 from triagebot.config import Config
 from triagebot.storage.history import OWN_ACCOUNT, History
 from triagebot.storage.ledger import Ledger
@@ -47,12 +47,7 @@ def sync(
     cursor = history.notes.get(_CURSOR)
     pages = tracker.changes(cursor)
     for page in pages if cursor else progress(pages, "Reading the tracker"):
-        restricted = [*page.restricted, *(r.id for r in page.reports if r.restricted)]
-        _purge(restricted, history, ledger)
-        with history.transaction():
-            counts += history.store(r for r in page.reports if not r.restricted)
-            history.notes.set(_CURSOR, page.cursor)
-        counts += Counter(restricted=len(restricted))
+        counts += _store(page, history, ledger)
         if not going_on():
             return counts
     if _a_day_since(history.notes.get(_SWEPT), now):
@@ -73,6 +68,20 @@ def purge_hidden(
             raise LoginFailed("the tracker no longer knows the bot's account: check the API key")
         _purge(hidden, history, ledger)
     return hidden
+
+
+def _store(page: Page, history: History, ledger: Ledger) -> Counter[str]:
+    reports = [report for report in page.reports if not report.restricted]
+    restricted = [*page.restricted, *(r.id for r in page.reports if r.restricted)]
+    # A description can turn private by itself. Its report is purged, and stored again without.
+    bare = (history.get(report.id) for report in reports if report.description is None)
+    _purge([*restricted, *(old.id for old in bare if old and old.description)], history, ledger)
+    with history.transaction():
+        # An export that knew a report only by its key has stored it under that.
+        history.purge(r.key for r in reports if r.key and r.key != r.id)
+        counts = history.store(reports)
+        history.notes.set(_CURSOR, page.cursor)
+    return counts + Counter(restricted=len(restricted))
 
 
 def _purge(ids: Collection[str], history: History, ledger: Ledger) -> None:

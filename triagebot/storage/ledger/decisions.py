@@ -56,6 +56,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     calibrated: tuple[Claim, ...] = ()  # the claims whose probabilities may be shown
     shown: Shown = Shown()
     left_out: dict[str, str] = {}  # section -> the rule that kept it out of the comment
+    passed_over: dict[str, str] = {}  # ranked fixer -> why they may not be named
     comment: str | None = None  # None if there was none, or if it quoted a report since purged
     edits: tuple[Edit, ...] = ()
     retry: datetime | None = None  # when to look at it again; None if the decision stands

@@ -1,0 +1,50 @@
+"""The adapter that docs/adapters.md shows, installed as another package would install it."""
+
+import re
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from adapters.settings import TrackerSettings
+from adapters.tracker import TrackerError, open_tracker
+from triagebot.answering.sync import sync
+from triagebot.config.loading import load_config
+from triagebot.storage.history import History
+from triagebot.storage.ledger import Ledger
+
+GUIDE = Path(__file__).parents[2] / "docs" / "adapters.md"
+
+
+def block(language):
+    return re.search(rf"```{language}\n(.*?)```", GUIDE.read_text(), re.DOTALL)[1]
+
+
+def test_an_adapter_from_another_package_loads_and_syncs(tmp_path, monkeypatch):
+    (tmp_path / "triagebot_folder.py").write_text(block("python"))
+    metadata = tmp_path / "triagebot_folder-1.0.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: triagebot-folder\nVersion: 1")
+    entry_point = "[triagebot.trackers]\nfolder = triagebot_folder:FolderTracker\n"
+    (metadata / "entry_points.txt").write_text(entry_point)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    Path("bot.toml").write_text(block("toml"))
+    Path("reports").mkdir()
+    Path("reports/1.txt").write_text("Saving fails\nEvery time.")
+
+    config = load_config(None)
+    tracker, history = open_tracker(config.tracker), History(config.state_dir)
+    del sys.modules["triagebot_folder"]
+    sync(config, tracker, history, Ledger(config.state_dir), datetime.now(UTC))
+    report = history.get("1")
+    assert (report.summary, report.description) == ("Saving fails", "Every time.")
+    assert tracker.own_comment_time(report) is None
+    tracker.add_comment(report, "Hello")
+    assert tracker.own_comment_time(report)
+
+
+def test_an_unknown_kind_is_refused_with_the_known_ones():
+    with pytest.raises(TrackerError, match="bugzilla, jira, local"):
+        open_tracker(TrackerSettings(kind="folder"))

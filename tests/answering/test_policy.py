@@ -1,0 +1,212 @@
+"""The choice of sections and actions, and their wording, with no tracker and no store."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from msgspec.structs import replace
+
+from adapters.markup import PlainMarkup
+from adapters.report import Change, Comment, Person, Report
+from adapters.tracker import Defaults
+from tests.answering.bot import ALL_ACTIONS, card
+from triagebot.answering import policy, rules
+from triagebot.answering.comment import render
+from triagebot.answering.roster import Roster
+from triagebot.card import Cutoff
+from triagebot.config import Config
+from triagebot.evidence.accounts import Account
+from triagebot.suggestion import Duplicate, Fixer, Reason, Severity, SeverityHint, Suggestion
+
+NOW = datetime(2026, 5, 4, tzinfo=UTC)
+EARLIER = NOW - timedelta(days=30)
+REPORT = Report(id="900", created=NOW, summary="Cannot save", reporter="rita", severity="normal")
+OTHERS = {
+    report.id: report
+    for report in (
+        Report(id="812", created=EARLIER, summary="Save fails", resolution="FIXED", resolved=NOW),
+        Report(id="790", created=EARLIER, summary="Slow save", resolution="WONTFIX"),
+        Report(id="10001", key="APP-7", created=EARLIER, summary="Save " + "very " * 40 + "slow"),
+        Report(id="901", created=NOW + timedelta(seconds=1), summary="Newer"),
+    )
+}
+ACCOUNTS = {
+    "ann": Account("ann", 5, NOW),
+    "bob@example.org": Account("bob@example.org", 5, NOW),
+    "rita": Account("rita", 0, NOW),
+    "left": Account("left", 50, NOW - timedelta(weeks=27)),
+    "team": Account("team", 50, NOW, "an inbox"),
+    **{name: Account(name, 5, NOW) for name in ("app", "locked", "away", "banned", "nobody")},
+}
+PEOPLE = {
+    "ann": Person("ann", "Ann Example"),
+    "app": Person("app", human=False),
+    "locked": Person("locked", enabled=False),
+}
+HINT = SeverityHint("critical", 0.85, True, (Reason("people gave it to the similar", ("812",)),))
+FIXED = (Reason("fixed the secret", ("5", "812")), Reason("fixed the similar", ("812", "790")))
+SUGGESTION = Suggestion(
+    "900",
+    (Duplicate("812", 0.781, (Reason("same stack trace"),)), Duplicate("790", 0.35)),
+    Severity("critical", {}, hint=HINT),
+    (Fixer("ann", 0.92, FIXED), Fixer("rita", 0.05), Fixer("bob@example.org", 0.001)),
+)
+
+
+def roster(config):
+    return Roster(config, ACCOUNTS, PEOPLE, {"away": NOW + timedelta(days=1), "banned": None}, NOW)
+
+
+def plan(report=REPORT, model=None, defaults=None, settings=None, **suggested):
+    config, suggestion = Config(**settings or {}), replace(SUGGESTION, **suggested)
+    defaults = defaults or Defaults(severity="normal")
+    return policy.plan(
+        report, suggestion, model or card(), config, roster(config), OTHERS.get, defaults
+    )
+
+
+def actions(report=REPORT, defaults=None, **settings):
+    made = plan(report, defaults=defaults, settings={"actions": ALL_ACTIONS | settings})
+    return {action.edit.field for action in made.actions}
+
+
+def test_the_whole_comment():
+    assert render(plan(), Config(), PlainMarkup()).splitlines() == [
+        "Likely a duplicate of:",
+        '- #812 "Save fails" (78%, fixed on 2026-05-04): same stack trace',
+        "",
+        "Similar to:",
+        '- #790 "Slow save" (35%, closed as wontfix)',
+        "",
+        "Severity:",
+        "- Consider raising it (85%), from normal to critical: people gave it to the similar #812",
+        "",
+        "Who could fix it:",
+        "- Ann Example (92%): fixed the similar #812 and #790",
+        "- bob (1%)",
+        "",
+        "Automatic suggestions by triagebot, which comments once. Opt-out label: no-triagebot",
+    ]
+    assert plan().cited == {"812", "790"}
+    assert plan().passed_over == {"rita": "has never fixed a report"}
+
+
+def test_a_long_summary_is_cut():
+    comment = render(plan(duplicates=(Duplicate("10001", 0.9),)), Config(), PlainMarkup())
+    assert comment.splitlines()[1].endswith('..." (90%)') and "slow" not in comment
+
+
+@pytest.mark.parametrize("section", ["duplicates", "severity", "fixers"])
+def test_a_section_can_be_switched_off(section):
+    assert list(plan(settings={section: {"enabled": False}}).left_out) == [section]
+
+
+def test_a_precision_that_never_held_keeps_the_section_off():
+    weak = replace(card(), cutoffs=dict.fromkeys(card().cutoffs, (Cutoff(0.1, 0.2, 1.0),)))
+    assert not plan(model=weak)
+    assert set(policy.sections_off(weak, Config())) == {"duplicates", "severity", "fixers"}
+    assert set(policy.sections_off(card(claims=()), Config())) == {"severity", "fixers"}
+    assert policy.sections_off(card(), Config()) == {}
+
+
+def test_uncalibrated_duplicates_are_similar_from_one_half_on():
+    young = plan(model=card(claims=()), settings={"actions": ALL_ACTIONS})
+    assert [(m.report.id, m.probability) for m in young.similar] == [("812", None)]
+    assert not (young.likely or young.severity or young.fixers or young.actions)
+
+
+@pytest.mark.parametrize("id", ["901", "900", "5"])
+def test_a_duplicate_is_an_older_report_that_may_be_cited(id):
+    assert "duplicates" in plan(duplicates=(Duplicate(id, 0.99),)).left_out
+
+
+@pytest.mark.parametrize(
+    ("id", "words", "known"),
+    [
+        ("812", "Like bug 812, but worse", True),
+        ("812", "see #812.", True),
+        ("812", "https://example.org/show_bug.cgi?id=812", True),
+        ("812", "after 812 pages", False),
+        ("812", "bug 8120", False),
+        ("10001", "as in app-7", True),
+        ("10001", "as in APP-71 and WEBAPP-7", False),
+    ],
+)
+def test_a_report_that_it_mentions_is_left_out(id, words, known):
+    made = plan(replace(REPORT, description=words), duplicates=(Duplicate(id, 0.9),))
+    assert ("duplicates" in made.left_out) == known
+
+
+def test_severity_goes_down_only_if_configured():
+    lower = Severity("minor", {}, hint=SeverityHint("minor", 0.9, upwards=False))
+    assert plan(severity=lower).severity is None
+    assert plan(severity=lower, settings={"severity": {"suggest_lower": True}}).severity
+
+
+def test_fixers_are_judged_on_the_sum_of_those_who_may_be_named():
+    ann, bob = Fixer("ann", 0.45), Fixer("bob@example.org", 0.4)
+    assert len(plan(fixers=(ann, bob)).fixers) == 2
+    assert not plan(fixers=(ann, Fixer("left", 0.4))).fixers
+    assert not plan(fixers=(ann, bob), settings={"fixers": {"top_n": 1}}).fixers
+
+
+def test_an_inbox_or_a_components_default_is_not_an_assignment():
+    held = replace(REPORT, assignee="left")
+    chosen = replace(held, history=(Change(time=NOW, who="rita", field="assignee", new="left"),))
+    assert plan(replace(REPORT, assignee="team")).fixers
+    assert plan(held, defaults=Defaults("left")).fixers
+    assert not plan(held).fixers
+    assert not plan(chosen, defaults=Defaults("left")).fixers
+
+
+def test_each_action_has_its_own_threshold():
+    assert plan().actions == ()
+    assert actions() == {"assignee", "severity", "link", "label"}
+    assert actions(assign_precision=0.95, link_precision=0.8) == {"severity", "label"}
+    assert actions(severity_precision=0.9, label_precision=0.8) == {"assignee", "link"}
+
+
+def test_a_value_chosen_at_filing_is_not_changed():
+    chosen = replace(REPORT, severity="minor", assignee="team")
+    assert actions(chosen, Defaults("other team", "normal")) == {"link", "label"}
+
+
+@pytest.mark.parametrize(
+    ("name", "why"),
+    [
+        ("team", "inbox"),
+        ("nobody", "inbox"),
+        ("app", "app or customer"),
+        ("locked", "disabled"),
+        ("left", "inactive since 2025-10-27"),
+        ("rita", "never fixed"),
+        ("stranger", "never fixed"),
+        ("away", "away until 2026-05-05"),
+        ("banned", "excluded"),
+        ("ann", "excluded in the config"),
+    ],
+)
+def test_the_roster_says_why_not(name, why):
+    assert why in roster(Config(fixers={"exclude": ["ann example"]})).why_not(name)
+
+
+@pytest.mark.parametrize(
+    ("author", "new"),
+    [
+        ("rita", True),
+        ("bot", True),
+        ("app", True),
+        ("ci[bot]", True),
+        ("ann", False),
+        (None, False),
+    ],
+)
+def test_only_a_persons_touch_ends_newness(author, new):
+    report = replace(REPORT, comments=(Comment(author=author, time=NOW),))
+    assert (rules.why_not_new(report, Config(), "bot", PEOPLE) is None) == new
+
+
+@pytest.mark.parametrize("setting", ["products", "components", "types"])
+def test_the_answered_reports_can_be_narrowed(setting):
+    config = Config(answer={setting: ["wanted"]})
+    assert setting in rules.why_not_due(REPORT, config)
+    assert rules.why_not_due(replace(REPORT, **{setting[:-1]: "Wanted"}), config) is None

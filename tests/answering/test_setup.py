@@ -1,0 +1,132 @@
+"""`init`, `doctor`, and the config's template and manual."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from adapters.settings import KEY_VARIABLE, Section
+from tests.fakes.sites import one_of_each, only
+from triagebot.answering.doctor import examine
+from triagebot.cli import app
+from triagebot.config import Config
+from triagebot.config.loading import load_config
+from triagebot.config.template import config_text
+from triagebot.errors import UserError
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ("answer_from", "url", "user", "api_key_file", 'products = ["')
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*words):
+    return CliRunner().invoke(app, words, catch_exceptions=False)
+
+
+def failures(bot):
+    return [f"{f.subject}: {f.detail}" for f in examine(bot.config, bot.site.now()) if not f.ok]
+
+
+def test_the_repositorys_config_is_what_init_writes():
+    text = (ROOT / "bot.toml").read_text()
+    if tomllib.loads(text)["tracker"]["kind"] != "local":
+        pytest.skip("this checkout's bot.toml is in use")
+    assert text == config_text({}), "edit config/template.toml, and run `triagebot init --force`"
+
+
+def test_the_templates_commented_values_are_the_defaults():
+    setting = rf"^# (?!{'|'.join(map(re.escape, EXAMPLES))})(\w+ = )"
+    table = tomllib.loads(re.sub(setting, r"\1", config_text({}), flags=re.MULTILINE))
+    assert table["fixers"]["top_n"]
+    assert Config(**table).model_dump() == Config().model_dump()
+
+
+def test_the_manual_has_every_setting():
+    manual = (ROOT / "docs" / "configuration.md").read_text()
+    for name, value in Config():
+        if isinstance(value, Section):
+            table = manual.partition(f"## `[{name}]`")[2].partition("\n## ")[0]
+            assert [key for key, _ in value if f"`{key}`" not in table] == [], name
+        else:
+            assert f"`{name}`" in manual
+
+
+def test_init_fills_in_the_tracker_and_stays_dry():
+    run("init")
+    products = ('Wid"get \\1', "Zoë 🐛")
+    options = [word for product in products for word in ("--product", product)]
+    run("init", "--kind", "bugzilla", "--url", "https://bugs.example.org", *options)
+    config = load_config(None)
+    assert (config.tracker.kind, config.tracker.url) == ("bugzilla", "https://bugs.example.org")
+    assert (config.tracker.products, config.answer.products) == (products, ())
+    assert config.dry_run
+
+
+def test_init_keeps_an_edited_config_unless_forced():
+    Path("bot.toml").write_text("# mine")
+    with pytest.raises(UserError, match="already exists"):
+        run("init")
+    assert Path("bot.toml").read_text() == "# mine"
+    run("init", "--force")
+    assert Path("bot.toml").read_text() == config_text({})
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ("--kind bugzila", "bugzilla"),
+        ("--kind jira", "--url"),
+        ("--url https://example.org", "--kind"),
+        ("--kind jira --url https://bot:hunter2@example.org", "secret"),
+    ],
+)
+def test_init_writes_no_config_that_would_not_work(options, complaint):
+    with pytest.raises(UserError, match=complaint):
+        run("init", *options.split())
+    assert not Path("bot.toml").exists()
+
+
+@pytest.mark.parametrize(
+    "line", ['schedule.poll = "0s"', 'answer.opt_out_label = ""', 'actions.label = "two words"']
+)
+def test_a_value_that_cannot_work_is_refused_by_name(line):
+    Path("bot.toml").write_text(line)
+    with pytest.raises(UserError, match=line.split()[0]):
+        load_config(None)
+
+
+def test_doctor_exits_with_1_and_goes_on_past_a_failure():
+    Path("bot.toml").write_text("encoder.enabled = false")
+    assert run("doctor").exit_code == 0
+    Path("bot.toml").write_text('encoder.enabled = false\nschedule.retrain = "often"')
+    result = run("doctor")
+    assert result.exit_code == 1
+    assert re.search(r"FAIL settings .*often(?s:.*)ok +disk", result.stdout)
+
+
+@one_of_each
+def test_doctor_counts_last_weeks_reports(site, bot):
+    site.change(site.file("Opted out"), by=site.people[0], label="no-triagebot")
+    site.file("Covered")
+    bot.start(dry_run=True, schedule=None).poll()
+    findings = {finding.subject: finding for finding in examine(bot.config, site.now())}
+    assert all(finding.ok for finding in findings.values())
+    assert "covered 1 of 3 reports" in findings["last week"].detail
+    assert site.writes == 0
+
+
+@only("bugzilla", "jira-cloud")
+def test_doctor_names_what_is_wrong(site, bot, monkeypatch):
+    assert "NOPE" in "".join(failures(bot.start(tracker={"products": ("NOPE",)})))
+    (failure,) = failures(bot.start(actions={"assign": True}, fixers={"enabled": False}))
+    assert "fixers.enabled" in failure
+    site.revoke_key()
+    assert "key" in failures(bot.start(actions=None))[0].lower().replace("token", "key")
+    monkeypatch.delenv(KEY_VARIABLE)
+    assert KEY_VARIABLE in failures(bot.start())[0]
