@@ -56,6 +56,8 @@ def test_a_named_file_must_exist():
         ("[fixers]\ntop_n = 0", "fixers.top_n: must be greater than 0"),
         ("[schedule]\npoll = 60", "schedule.poll: give a number and a unit"),
         ("\n[schedule]\npoll = 60s", "line 3"),
+        ('state_dir = ""', "state_dir is empty"),
+        ("dry_run =\N{NO-BREAK SPACE}true", "no-break spaces"),
         ("dry_run = False", "lowercase"),
         ('state_dir = "C:\\Users"', "single quotes"),
         ("dry_run = false", "needs answer_from"),

@@ -34,7 +34,11 @@ def read_records(
 
         times = Times(str(path), options, notes, look_ahead)
         source = Source(str(path), file, options, times, notes)
-        yield from _checked(source)
+        record = None
+        for record in _checked(source):
+            yield record
+        if record is None:
+            notes.add("the file holds no reports")
 
 
 def read_reports(

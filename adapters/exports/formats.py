@@ -19,6 +19,8 @@ def read(source: Source) -> Iterator[Record | BadRecord]:
         raise ExportError(f"{source.name}: a zip file or a workbook: unpack it, or save it as CSV")
     if "\0" in head[:20]:
         raise UnicodeError
+    if head.startswith(("```", "//", "/*")):
+        raise ExportError(f"{source.name}: it starts with a code fence or a comment: remove that")
     if head.startswith("<"):
         return _xml(source)
     if head.startswith("{") and _one_a_line(head):

@@ -34,9 +34,10 @@ _FORMULA_GUARD = re.compile(r"^'(?=[-+=@])")
 
 
 def is_jira(header: Header) -> bool:
-    """Someone's own table may say "Issue ID" too, but Jira has no columns by these names."""
+    """Someone's own table may say "Issue key" too, but Jira calls no column as the others."""
     names = set(map(plain, header))
-    return bool(names & {"issuekey", "issueid"}) and not names & {"title", "severity", "product"}
+    keyed = "issuekey" in names or names >= {"issueid", "issuetype"}
+    return keyed and not names & {"title", "severity", "product", "component", "duplicateof"}
 
 
 class JiraTable:

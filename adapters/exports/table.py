@@ -17,12 +17,14 @@ from adapters.exports.source import Source
 _STATE = ("resolution", "resolved", "assignee", "duplicate_of")
 _NOTHING = {"", "-", "--", "---", "\N{EM DASH}", "n/a", "#n/a", "na", "nan", "none", "null"}
 _NOTHING |= {"unresolved", "unassigned"}
+_CHOICES = ("product", "component", "type", "severity", "priority", "status", "resolution")
 _LISTS = ("labels", "links", "groups", "comments", "history")
 
 
 class Table:
     def __init__(self, header: Header, source: Source) -> None:
         self._source, self._width = source, len(header)
+        self._spellings: dict[tuple[str, str], str] = {}
         self._from_bugzilla = any(name in ("bug_id", "Bug ID") for name in header)
         self._columns: dict[str, list[int]] = defaultdict(list)
         severity = plain(source.options.tracker.severity_field.removeprefix("cf_"))
@@ -50,6 +52,9 @@ class Table:
         if self._from_bugzilla and len(row) < self._width and "resolution" in self._columns:
             raise ValueError(f"{len(row)} cells under {self._width} headers: the row is cut off")
         fields = dict(self._values(row))
+        for name in _CHOICES:  # typed as "Major" here and "major" there, it is one level
+            if choice := fields.get(name):
+                fields[name] = self._spellings.setdefault((name, choice.lower()), choice)
         if whiteboard := fields.pop("whiteboard", None):
             fields["labels"] = [*fields.get("labels", ()), *whiteboard_tags(whiteboard)]
         if groups := fields.pop("groups", None):

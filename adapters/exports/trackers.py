@@ -27,6 +27,8 @@ def bugzilla(where: str, bug: Json, source: Source, site: str | None = None) -> 
         readable_groups=settings.readable_groups,
         site=site or settings.url,
     )
+    if isinstance(bug.get("comments"), list):
+        bug["comments"] = [_counted(comment) for comment in bug["comments"]]
     fields = _mapped(read, bug, ((name, {"id": 1, name: bug[name]}) for name in bug))
     rough = {"links"}
     if "history" not in bug:
@@ -58,6 +60,14 @@ def jira(where: str, issue: Json, source: Source, rough: Iterable[str] = ()) -> 
         rough.add("comments")
     updated = source.times.parse_any(given.get("updated"), "updated")
     return Record(where, fields, rough=frozenset(rough), updated=updated)
+
+
+def _counted(comment: Any) -> Json:
+    """Its count alone tells the description from the other comments."""
+    try:
+        return {**comment, "count": int(comment["count"])}
+    except _MISSHAPEN:
+        raise ValueError("comments has an entry whose count is not a number") from None
 
 
 def _mapped(read: Callable[[Json], Json], whole: Json, parts: Iterable[tuple[str, Json]]) -> Json:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from operator import attrgetter
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 import msgspec
 
@@ -22,7 +23,7 @@ _FLAGS = {
     **dict.fromkeys(("false", "no", "n", "0", ""), False),
 }
 _NUMBER = re.compile(r"#?(\d+|\d{1,3}(?:[,.'\s]\d{3})+)(?:[.,]00?)?")
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.I)
+_EXPONENT = re.compile(r"(\d)(?:[.,](\d+))?E\+(\d\d?)", re.I)
 
 
 def typed(fields: dict[str, Any], times: Times) -> dict[str, Any]:
@@ -42,9 +43,11 @@ def _text(value: object, name: str) -> str:
 
 
 def _name(value: object, name: str, _: Times) -> str | None:
-    text = _text(value, name).strip()
+    text = _text(value, name).strip().strip("\0")
     if len(text) > MAX_NAME:
         raise ValueError(f"{name} is over the limit of {MAX_NAME:,} characters")
+    if not text.isascii():  # two spellings that look alike must not be two components
+        text = normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
     return text or None
 
 
@@ -59,9 +62,11 @@ def _description(value: object, name: str, _: Times) -> str | None:
 def _id(value: object, name: str, times: Times) -> str | None:
     """Spreadsheets dress a number up, and it must still name the same report."""
     text = _name(value, name, times)
-    if text is None or text.isdecimal():
+    if text is None or (text := normalize("NFKC", text)).isdecimal():
         return text
-    if _ROUNDED.fullmatch(text):
+    if found := _EXPONENT.fullmatch(text):
+        if len(found[2] or "") == int(found[3]):
+            return found[1] + (found[2] or "")
         raise ValueError(f"{name} {text} was rounded by a spreadsheet: format its column as text")
     if not text.isprintable() and not _NUMBER.fullmatch(text):
         raise ValueError(f"{name} {shown(text)} holds a line break or a control character")

@@ -44,6 +44,7 @@ def _read(path: Path) -> Config:
     folder = path.absolute().parent
     try:
         _refuse_secrets(table, folder)
+        _refuse_empty_paths(table)
         _check_answer_from(table.get("answer_from"))
         config = Config.model_validate(table)
         _check_whole(config)
@@ -56,7 +57,8 @@ def _read(path: Path) -> Config:
 
 def _parse(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except FileNotFoundError:
         problem = "no such config file: check --config and $TRIAGEBOT_CONFIG, or run triagebot init"
     except OSError as error:
@@ -65,7 +67,9 @@ def _parse(path: Path) -> dict[str, Any]:
         problem = "not UTF-8 text: save it as UTF-8"
     except tomllib.TOMLDecodeError as error:
         problem = f"not valid TOML: {error}"
-        if re.match("Invalid value|Expected newline", str(error)):
+        if "\N{NO-BREAK SPACE}" in text:
+            problem += "; the file holds no-break spaces, so retype the spaces on that line"
+        elif re.match("Invalid value|Expected newline", str(error)):
             problem += (
                 '; write text in straight quotes, as in "10m", and true or false in lowercase'
             )
@@ -90,6 +94,12 @@ def _refuse_secrets(table: dict[str, Any], folder: Path) -> None:
                 f"{name} seems to hold a secret, which does not belong in the config: put it in "
                 f"${KEY_VARIABLE}, or in a file that tracker.api_key_file names"
             )
+
+
+def _refuse_empty_paths(table: dict[str, Any]) -> None:
+    for name, value in _strings(table):
+        if name.endswith(("_dir", "_file", ".path")) and not value.strip():
+            raise UserError(f"{name} is empty: give a path, or remove the line")
 
 
 def _looks_like_token(value: str) -> bool:
