@@ -158,11 +158,12 @@ def test_the_watchdog_hears_a_long_sync_and_not_a_stuck_one(bot, systemd, monkey
     assert not waited  # a read that hangs does not hold up a stop
 
 
-def test_a_stop_finishes_the_write_in_hand_and_starts_no_other(bot, story, monkeypatch):
+def test_a_stop_finishes_the_write_in_hand_and_starts_no_other(bot, story, systemd, monkeypatch):
     writing, add_comment = threading.Event(), LocalTracker.add_comment
 
     def slowly(tracker, report, text):
         writing.set()
+        until(lambda: "STOPPING=1" in systemd.heard)
         time.sleep(3 * daemon.GRACE_SECONDS)
         add_comment(tracker, report, text)
 

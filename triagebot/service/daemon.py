@@ -91,8 +91,8 @@ class Daemon:
 
     def stop(self) -> bool:
         """Finish the write in hand. False if a job is still busy with something that can be cut."""
-        notify("STOPPING=1")
         self._stopping.set()
+        notify("STOPPING=1")
         ending = threading.Thread(target=self._scheduler.shutdown, daemon=True)
         ending.start()
         ending.join(GRACE_SECONDS)

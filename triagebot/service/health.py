@@ -48,7 +48,9 @@ class Health(Struct, frozen=True, kw_only=True):
 def check(config: Config, history: History, ledger: Ledger, now: datetime) -> Health:
     stored = versions.serving(config)
     card = stored.card if stored and not stored.fault else None
-    model = stored and card and Serving(stored.name, card.trained, card.reports, stored.held)
+    model = (
+        Serving(stored.name, card.trained, card.reports, stored.held) if stored and card else None
+    )
     health = Health(
         alarms=[],
         running=locks.DAEMON.is_held(config.state_dir),
@@ -66,7 +68,7 @@ def check(config: Config, history: History, ledger: Ledger, now: datetime) -> He
         last_training=records.LAST_TRAINING.read(ledger),
         training_failure=records.TRAINING_FAILURE.read(ledger),
         schedule=current_schedule(config, ledger, now),
-        live_accuracy=live_accuracy(config, history, ledger, now),
+        live_accuracy=live_accuracy(config, history, ledger, now, card.not_people if card else ()),
     )
     health.alarms.extend(_poll_alarms(health.last_poll, config, now))
     health.alarms.extend(_model_alarms(health, ModelStore(config.models_dir).active(), stored, now))

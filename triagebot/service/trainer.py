@@ -28,8 +28,11 @@ def start_training(config: Config, now: datetime) -> multiprocessing.process.Bas
 def train_and_log(config: Config, now: datetime) -> None:
     log.info("training started")
     training = train(config, now)
-    write = log.warning if training.objections else log.info
-    write(f"new model {training.outcome}", version=training.version, objections=training.objections)
+    event = f"new model {training.outcome}"
+    if training.objections:
+        log.warning(event, version=training.version, objections=training.objections)
+    else:
+        log.info(event, version=training.version)
 
 
 def _in_child(config: Config, now: datetime) -> None:

@@ -37,7 +37,7 @@ def serving(config: Config) -> Stored | None:
     """The active version, or the one that stands in for it if it is damaged."""
     store = ModelStore(config.models_dir)
     version = next(store.sound(), None)
-    return version and _judge(config, store, version)
+    return _judge(config, store, version) if version else None
 
 
 def promote(config: Config, name: str | None) -> str:
