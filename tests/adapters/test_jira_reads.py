@@ -7,8 +7,9 @@ from adapters.jira import JiraTracker
 from adapters.report import Person
 from adapters.settings import KEY_VARIABLE, TrackerSettings
 from adapters.tracker import Defaults, LoginFailed, Refused, TrackerError, Unavailable
+from tests.adapters.test_contract import read
 from tests.fakes.jira_data import SEVERITY
-from tests.fakes.jira_fixtures import connect, jira_fixture, only_cloud, only_data_center, read  # noqa: F401
+from tests.fakes.jira_fixtures import connect, jira_fixture, only_cloud, only_data_center  # noqa: F401
 
 EDITS = ["assignee", "severity", "link", "label"]
 

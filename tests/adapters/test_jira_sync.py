@@ -4,8 +4,9 @@ import pytest
 
 from adapters.settings import KEY_VARIABLE
 from adapters.tracker import MAX_DESCRIPTION, LoginFailed, TrackerError, Unavailable
+from tests.adapters.test_contract import read
 from tests.fakes.jira_data import Project
-from tests.fakes.jira_fixtures import connect, jira_fixture, only_cloud, only_data_center, read  # noqa: F401
+from tests.fakes.jira_fixtures import connect, jira_fixture, only_cloud, only_data_center  # noqa: F401
 
 HOUR = timedelta(hours=1)
 

@@ -19,12 +19,3 @@ def jira_fixture(request, monkeypatch):
 
 def connect(site, **settings):
     return JiraTracker(site.settings(**settings))
-
-
-def read(tracker, cursor=None):
-    """The reports by id, and the cursor to go on from."""
-    reports = {}
-    for page in tracker.changes(cursor):
-        reports |= {report.id: report for report in page.reports}
-        cursor = page.cursor
-    return reports, cursor
