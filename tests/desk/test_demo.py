@@ -9,13 +9,13 @@ def test_it_flags_the_duplicate_raises_the_crash_and_leaves_the_vague_one(triage
     comments = {entry.id: entry.comment for entry in triager.written()}
     assert comments.keys() == {sample.duplicate.id, sample.severe.id}
     assert f"duplicate of:\n- #{sample.original.id}" in comments[sample.duplicate.id]
-    assert "Consider critical instead of normal" in comments[sample.severe.id]
+    assert "normal to critical" in comments[sample.severe.id]
 
 
 def test_it_says_that_it_is_synthetic_and_ends_with_the_queue_and_an_explanation(demo):
     marks = (
         "synthetic",
-        "Consider critical",
+        "normal to critical",
         "Stayed quiet",
         "Open and untriaged",
         "Candidates of",

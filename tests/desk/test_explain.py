@@ -24,6 +24,14 @@ def test_it_names_the_rule_that_kept_the_bot_quiet(triager, sample):
     assert "Stayed quiet" in vague and "is below the threshold" in vague
 
 
+def test_it_tells_why_a_candidate_was_passed_over(triager, sample):
+    best = triager.json("suggest", sample.severe.id)["fixers"][0]["name"]
+    triager.run("people", "exclude", best)
+    triager.file("9001", sample.severe)
+    triager.run("run", "--once")
+    assert f"({best})  passed over: excluded" in triager.run("explain", "9001")
+
+
 def test_it_tells_a_dry_run_from_a_write(triager, sample):
     triager.configure(dry_run=True, add="[actions]\nlink = true")
     triager.file("9001", sample.original)

@@ -66,9 +66,7 @@ def _decision(desk: Desk, decision: Decision) -> Iterator[RenderableType]:
         people = desk.history.people()
 
         def title(name: str) -> Text:
-            return fixer_title(
-                name, people.get(name), getattr(decision, "passed_over", {}).get(name)
-            )
+            return fixer_title(name, people.get(name), decision.passed_over.get(name))
 
         grid = candidates(suggestion, decision.calibrated, desk.history.get, title, _TOP, said)
         yield from _section(f"Candidates of model {suggestion.model}", grid)

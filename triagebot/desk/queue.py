@@ -141,13 +141,8 @@ class _Adviser:
 
     def _plan(self, report: Report) -> policy.Plan:
         desk, config = self._desk, self._desk.config
-
-        def citable(id: str) -> Report | None:
-            other = desk.history.get(id)
-            return other if other and desk.tracker.may_cite(report, other) else None
-
-        top = 10 + max(config.fixers.top_n, config.duplicates.top_n)  # some will be left out
-        suggestion = desk.engine.suggest(report, now=desk.now, top=top)
+        citable = policy.citable(desk.history.get, desk.tracker, report)
+        suggestion = desk.engine.suggest(report, now=desk.now, top=policy.depth(config))
         defaults = self._defaults(report)
         return policy.plan(report, suggestion, self._card, config, self._roster, citable, defaults)
 

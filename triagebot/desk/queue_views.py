@@ -2,11 +2,9 @@
 
 import csv
 import io
-import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-import jinja2
 from rich.style import Style
 from rich.table import Table
 from rich.text import Text
@@ -16,7 +14,8 @@ from triagebot.answering.comment import percent
 from triagebot.desk.desk import Desk
 from triagebot.desk.queue import Duplicate, Entry, Order, urgency
 from triagebot.desk.screen import line, show, stack, table
-from triagebot.desk.times import age, stamp
+from triagebot.desk.times import age
+from triagebot.pages import render
 
 _FORMULA_STARTS = "=+-@\uff1d\uff0b\uff0d\uff20"  # some spreadsheets take the wide forms too
 _CSV_COLUMNS = (
@@ -75,7 +74,7 @@ def as_csv(entries: Sequence[Entry]) -> str:
         for names, first in (
             ([hint.level] if hint else [], hint),
             ([other.name for other in entry.duplicates], next(iter(entry.duplicates), None)),
-            ([fixer.name for fixer in entry.fixers], next(iter(entry.fixers), None)),
+            ([fixer.display_name for fixer in entry.fixers], next(iter(entry.fixers), None)),
         ):
             chance = f"{first.probability:.3f}" if first and first.probability is not None else ""
             cells += [", ".join(names), chance, first.why if first else ""]
@@ -93,21 +92,13 @@ def _inert(cell: str | None) -> str:
 
 
 def as_html(entries: Sequence[Entry], desk: Desk, order: Order) -> str:
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("triagebot.desk", ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters.update(percent=percent, stamp=stamp, age=age)
     urgencies = {entry.id: urgency(entry, desk.config.vocabulary) for entry in entries}
     places = {key: n for n, key in enumerate(sorted(set(urgencies.values()), reverse=True))}
-    return pages.get_template("queue.html").render(
+    return render(
+        "desk/queue.html",
         entries=entries,
         gravity={id: places[key] for id, key in urgencies.items()},
         order=order,
         now=desk.now,
         model=desk.engine.version,
-        nonce=secrets.token_urlsafe(),
     )
