@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 
 import msgspec
+import structlog
 from msgspec.structs import replace
 
 from adapters.report import Report
@@ -16,6 +17,8 @@ from triagebot.evidence.cases import Evidence
 from triagebot.model import Model
 from triagebot.storage.history import History
 from triagebot.suggestion import Suggestion
+
+log = structlog.get_logger()
 
 
 class Engine:
@@ -39,8 +42,11 @@ class Engine:
         if loaded := self._store.load_active():
             version, files = loaded
             if version.facts.get("features") == features_of(self._config):
-                card = msgspec.convert(version.facts, ModelCard)
-                self.use(Model.from_files(files), card, version.name)
+                try:
+                    card = msgspec.convert(version.facts, ModelCard)
+                    self.use(Model.from_files(files), card, version.name)
+                except msgspec.DecodeError as error:  # as with no model, the daemon retrains
+                    log.error("model unreadable", version=version.name, cause=str(error))
         self._promoted = promoted
 
     def use(self, model: Model, card: ModelCard, version: str) -> None:

@@ -4,6 +4,7 @@ import sqlite3
 import sys
 from importlib import import_module
 from importlib.util import find_spec
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated
 
@@ -42,6 +43,8 @@ def options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a summary may hold what the locale cannot spell
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except (UserError, TrackerError, StoreError, OSError, sqlite3.Error) as error:

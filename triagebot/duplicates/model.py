@@ -4,6 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from triagebot.arrays import Array, best
+from triagebot.duplicates.d_bbas import Signals
 from triagebot.duplicates.pairs import Pairs, pairs_of
 from triagebot.duplicates.reasons import reasons
 from triagebot.evidence.cases import Case, Evidence
@@ -23,6 +24,7 @@ _HALF_LIFE = 15_000
 class DuplicateModel(Struct, frozen=True):
     ranker: Ranker
     calibration: Platt
+    signals: Signals
 
     @classmethod
     def fit(cls, lesson: Lesson) -> "Learnt[DuplicateModel]":
@@ -32,11 +34,16 @@ class DuplicateModel(Struct, frozen=True):
         is_repeat = np.array([report.id in repeats for report in lesson.final], bool)
         if is_repeat.sum() < _FEWEST_TO_LEARN:
             limit = f"{is_repeat.sum()} linked duplicates are too few to learn from"
-            return Learnt(cls(Ranker(), Platt()), limit=f"{limit}: it goes by similarity alone")
+            return Learnt(
+                cls(Ranker(), Platt(), Signals()), limit=f"{limit}: it goes by similarity alone"
+            )
 
-        positions, sampling = _examples(lesson, is_repeat)
+        # The Siamese network learns from labels too, so the ranker must meet it on other reports.
+        start = lesson.older // 2 if "siamese" in lesson.config.duplicates.signals else 0
+        signals = Signals.fit(lesson, start or lesson.older)
+        positions, sampling = _examples(lesson, is_repeat, start)
         lists = [
-            pairs_of(evidence, lesson.cases[n])
+            pairs_of(evidence, lesson.cases[n], signals)
             for n in progress(positions, "Comparing reports", len(positions))
         ]
         group = np.array([hash(outcomes.group(id)) for id in evidence.library.ids])
@@ -68,15 +75,15 @@ class DuplicateModel(Struct, frozen=True):
             limit = (
                 f"{repeated.sum()} recent linked duplicates, and {ENOUGH} are needed to calibrate"
             )
-            return Learnt(cls(final, Platt()), limit=limit)
+            return Learnt(cls(final, Platt(), signals), limit=limit)
         calibration = Platt.fit(firsts, ranks == 0)
         curve = cutoffs(calibration(firsts), ranks == 0, len(held))
-        return Learnt(cls(final, calibration), score, {"duplicate": curve})
+        return Learnt(cls(final, calibration, signals), score, {"duplicate": curve})
 
     def answer(self, evidence: Evidence, case: Case, top: int) -> tuple[Duplicate, ...]:
         if not len(case.near.rows):
             return ()
-        pairs = pairs_of(evidence, case)
+        pairs = pairs_of(evidence, case, self.signals)
         leaders, chances = _by_group(pairs, self.ranker.probabilities(pairs.choice), top)
         return tuple(
             Duplicate(
@@ -86,10 +93,10 @@ class DuplicateModel(Struct, frozen=True):
         )
 
 
-def _examples(lesson: Lesson, is_repeat: Array) -> tuple[Array, Array]:
+def _examples(lesson: Lesson, is_repeat: Array, start: int) -> tuple[Array, Array]:
     """The positions of the cases to learn from, and the rate at which originals were sampled."""
     positions = np.arange(len(is_repeat))
-    usable = np.array([len(case.near.rows) > 0 for case in lesson.cases])
+    usable = np.array([len(case.near.rows) > 0 for case in lesson.cases]) & (positions >= start)
     unknown = np.array([lesson.outcomes.is_unlinked_duplicate(r) for r in lesson.final])
     repeats = positions[is_repeat & usable][-_MOST_REPEATS:]
     originals = positions[~is_repeat & usable & ~unknown & (positions < lesson.settled)]

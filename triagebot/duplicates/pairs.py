@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from triagebot.arrays import Array
+from triagebot.duplicates.d_bbas import Signals
 from triagebot.duplicates.overlap import overlaps
 from triagebot.evidence.cases import Case, Evidence
 from triagebot.evidence.events import Act, Ending
@@ -25,7 +26,7 @@ class Pairs:
     choice: Choice
 
 
-def pairs_of(evidence: Evidence, case: Case) -> Pairs:
+def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
     library = evidence.library
     mentioned = evidence.mentioned(case)
     own_latest = recent(evidence, case, Scope.REPORTER, Act.FILED, 2)[:, ROW].tolist()
@@ -50,6 +51,7 @@ def pairs_of(evidence: Evidence, case: Case) -> Pairs:
         "group best": group_best[groups] - similarity,
         **overlaps(library, case.text, rows),
         **_circumstances(evidence, case, rows),
+        **signals.features(evidence, case, rows),
     }
     for name in features.keys() & _RELATIVE:
         ranked = np.append(np.sort(features[name])[::-1], np.zeros(10))

@@ -56,6 +56,7 @@ class Evidence:
                 if report is None:
                     self._remove(id)
             self.take_in(report for _, report in chunk if report)
+            self.library.heartbeat()
         self._revision = revision
 
     def take_in(self, reports: Iterable[Report]) -> None:

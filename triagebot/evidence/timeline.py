@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import cache
 from math import inf
 
 import numpy as np
@@ -38,6 +39,7 @@ class Timeline:
         self.people: Codes[str | None] = Codes()
         self.levels: Codes[str] = Codes()
         self._places: Codes[tuple[str | None, ...]] = Codes()
+        self._place = cache(self._place_code)
         self._main_account = config.fixers.main_accounts()
         self._unroller = Unroller(config.vocabulary)
         self._events = Ragged(np.uint32, 5)
@@ -52,13 +54,13 @@ class Timeline:
 
     def scopes_of(self, report: Report) -> list[int]:
         """The code of each `Scope` that the report is filed in."""
-        component = self._places[report.product, report.component]
+        component = self._place(report.product, report.component)
         return [
             0,
-            self._places[report.product,],
+            self._place(report.product),
             component,
             self.person(report.reporter),
-            self._places[report.product, None, report.version],
+            self._place(report.product, None, report.version),
             component,
         ]
 
@@ -100,7 +102,7 @@ class Timeline:
                     code = self.levels[subject] if act >= Act.RATED else self.person(subject)
                 else:
                     code = subject
-                cells += time.timestamp(), row, code, act, self._places[place]
+                cells += time.timestamp(), row, code, act, self._place(*place)
             lengths.append((len(cells) - start) // 5)
             if report.duplicate_of and report.resolved:
                 self._links[report.id] = report.resolved.timestamp(), report.duplicate_of
@@ -121,6 +123,9 @@ class Timeline:
         for id in ids:
             if link := self._links.pop(id, None):
                 del self._linked_from[link[1]][id]
+
+    def _place_code(self, *names: str | None) -> int:
+        return self._places[tuple(name and name.casefold() for name in names)]
 
     def _entries(self, events: Array) -> Iterator[tuple[Array, Array]]:
         """For each scope, the keys of the logs that the events go in, and their entries."""

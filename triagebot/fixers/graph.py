@@ -6,17 +6,21 @@ import numpy as np
 from msgspec import Struct
 from scipy import sparse
 
+from adapters.report import Report
 from triagebot.arrays import Array
 from triagebot.evidence.cases import Case, Evidence
 from triagebot.evidence.events import Act
 from triagebot.evidence.logs import SUBJECT
 from triagebot.evidence.timeline import ACT, second
 from triagebot.fixers.gcn import Gcn, Graph
+from triagebot.fixers.threshold import joined
 from triagebot.learning.inputs import Columns
 from triagebot.learning.lesson import Lesson
+from triagebot.text.library import Text
+from triagebot.text.neighbours import Near
 
 _DEGREE = 6
-_OWN_WEIGHT = 0.6  # of a node's own features, beside all its neighbours'
+_NEIGHBOURS_WEIGHT = 0.7  # all together, where the node's own is 1
 _WIDTH = 96
 _MOST_PEOPLE = 400
 _SPAN = 12_000  # the newest cases that a round learns from
@@ -26,10 +30,13 @@ _EPOCHS = 25, 12  # in the first round, and in each later one
 # Most reports are never fixed, but whoever handled them shows what they know about.
 _CREDIT = {Act.FIXED: 1.0, Act.RESOLVED: 0.4, Act.ASSIGNED: 0.3, Act.JOINED: 0.08}
 
+Threshold = tuple[float, bool]  # the published graph's alpha, and whether its edges are weighted
+
 
 class GraphModel(Struct, frozen=True):
     people: tuple[str, ...]
     columns: Columns
+    threshold: Threshold | None
     gcn: Gcn
 
     @classmethod
@@ -43,7 +50,9 @@ class GraphModel(Struct, frozen=True):
         cases = lesson.cases[start:]
         people = _busiest(lesson, start)
         columns = Columns.fit([c.report for c in cases], [c.text.bag for c in cases])
-        graph = _graph(evidence, cases, columns)
+        settings = lesson.config.fixers
+        threshold = (settings.alpha, settings.weighted) if settings.graph == "threshold" else None
+        graph = _graph(evidence, cases, columns, threshold)
         gcn = Gcn.untrained(graph, _WIDTH, len(people))
         opinions = []
         for n, part in enumerate([*np.array_split(positions, _ROUNDS), positions[:0]]):
@@ -59,40 +68,51 @@ class GraphModel(Struct, frozen=True):
                 )
             if len(part):
                 opinions.append(gcn.probabilities(graph, part - start))
-        return cls(people, columns, gcn), np.concatenate(opinions)
+        return cls(people, columns, threshold, gcn), np.concatenate(opinions)
 
     def opinion(self, evidence: Evidence, case: Case) -> Array:
         """A probability for each of `people`. The report joins the graph without any training."""
-        graph = _graph(evidence, [case], self.columns)
+        graph = _graph(evidence, [case], self.columns, self.threshold)
         opinion: Array = self.gcn.probabilities(graph, np.array([0]))[0]
         return opinion
 
 
-def _graph(evidence: Evidence, cases: Sequence[Case], columns: Columns) -> Graph:
-    """The cases are its first nodes. Each points at older reports, so nothing flows back in time."""
+def _graph(
+    evidence: Evidence, cases: Sequence[Case], columns: Columns, threshold: Threshold | None
+) -> Graph:
+    """The cases are its first nodes. Edges point at older reports: nothing flows back in time."""
     node = {case.text.row: n for n, case in enumerate(cases)}
+    reports, texts = [case.report for case in cases], [case.text for case in cases]
     nears = [case.near for case in cases]
-    for step in range(2):
-        for near in nears:
-            for row in near.rows[:_DEGREE].tolist():
-                node.setdefault(row, len(node))
-        if step == 0:
-            nears += evidence.neighbours.edges(list(node)[len(cases) :])
     sources, targets, weights = [], [], []
-    for n, near in enumerate(nears):
-        strength = near.similarity[:_DEGREE] ** 2 + 1e-6
-        sources += [n] * (len(strength) + 1)
-        targets += [n, *(node[row] for row in near.rows[:_DEGREE].tolist())]
-        weights += [_OWN_WEIGHT, *(strength * (1 - _OWN_WEIGHT) / (strength.sum() or 1)).tolist()]
-    shape = len(node), len(node)
-    others = list(node)[len(cases) :]
-    reports = [case.report for case in cases] + [evidence.born[row] for row in others]
-    texts = [case.text for case in cases] + [evidence.library.text(row) for row in others]
+    for n, near in enumerate(nears):  # the list grows by the cases' own neighbours
+        rows, row_weights = _edges(evidence, reports[n], texts[n], near, threshold)
+        for row in rows:
+            if node.setdefault(row, len(node)) == len(reports):
+                reports.append(evidence.born[row])
+                texts.append(evidence.library.text(row))
+        sources += [n] * len(row_weights)
+        targets += [n, *(node[row] for row in rows)]
+        weights += row_weights.tolist()
+        if n == len(cases) - 1:
+            nears += evidence.neighbours.edges(list(node)[len(cases) :])
     return Graph(
-        sparse.csr_array((weights, (sources, targets)), shape, dtype=np.float32),
+        sparse.csr_array((weights, (sources, targets)), (len(node), len(node)), dtype=np.float32),
         columns.rows(reports, [text.bag for text in texts]),
         np.array([text.vector for text in texts]),
     )
+
+
+def _edges(
+    evidence: Evidence, report: Report, text: Text, near: Near, threshold: Threshold | None
+) -> tuple[list[int], Array]:
+    """The rows that a report points at, and its row of the normalised graph, self-loop first."""
+    if threshold:
+        rows, strength = joined(evidence, report, text.bag, near, *threshold)
+    else:
+        rows, strength = near.rows[:_DEGREE], near.similarity[:_DEGREE] ** 2 + 1e-6
+        strength *= _NEIGHBOURS_WEIGHT / (strength.sum() or 1)
+    return rows.tolist(), np.append(1, strength) / (1 + strength.sum())
 
 
 def _busiest(lesson: Lesson, start: int) -> tuple[str, ...]:

@@ -4,11 +4,13 @@ from itertools import filterfalse, islice
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from triagebot.arrays import Array, best
 from triagebot.evidence.cases import Case, Evidence
 from triagebot.fixers.candidates import Opinion, candidates_for
 from triagebot.fixers.graph import GraphModel
+from triagebot.fixers.msdbt import MsdbtModel
 from triagebot.fixers.reasons import reasons
 from triagebot.learning.calibration import ENOUGH, Platt, cutoffs, share_score
 from triagebot.learning.lesson import Learnt, Lesson
@@ -25,6 +27,7 @@ _HALF_LIFE = 8000
 class FixerModel(Struct, frozen=True):
     not_people: tuple[str, ...]
     graph: GraphModel | None = None
+    msdbt: MsdbtModel | None = None
     ranker: Ranker = Ranker()
     calibration: Platt = Platt()
 
@@ -38,14 +41,19 @@ class FixerModel(Struct, frozen=True):
             return Learnt(cls(not_people), limit=f"{limit}: it goes by recent activity alone")
 
         positions = fixed[len(fixed) // 10 :][-_MOST_EXAMPLES:]
-        graph, beliefs = GraphModel.fit(lesson, positions)
-        barred, believed = _codes(evidence, not_people), _codes(evidence, graph.people)
-        lists = [
-            candidates_for(evidence, lesson.cases[n], [Opinion(believed, belief)], barred)
-            for n, belief in progress(
-                zip(positions, beliefs, strict=True), "Weighing fixers", len(positions)
-            )
-        ]
+        model, beliefs = cls(not_people), []
+        if lesson.config.fixers.graph != "off":
+            graph, belief = GraphModel.fit(lesson, positions)
+            model, beliefs = replace(model, graph=graph), [belief]
+        if lesson.config.fixers.msdbt != "off":
+            msdbt, belief = MsdbtModel.fit(lesson, positions)
+            model, beliefs = replace(model, msdbt=msdbt), [*beliefs, belief]
+        barred = _codes(evidence, not_people)
+        known = [_codes(evidence, adviser.people) for adviser in model._advisers]
+        lists = []
+        for k, n in enumerate(progress(positions, "Weighing fixers", len(positions))):
+            opinions = [Opinion(people, b[k]) for people, b in zip(known, beliefs, strict=True)]
+            lists.append(candidates_for(evidence, lesson.cases[n], opinions, barred))
         right = [
             np.array([name == fixers[n] for name in candidates.names], bool)
             for n, candidates in zip(positions, lists, strict=True)
@@ -57,16 +65,16 @@ class FixerModel(Struct, frozen=True):
                 return Ranker()
             return Ranker.fit(data, chosen, lesson.recency(positions[chosen], _HALF_LIFE), _REGIMEN)
 
-        final = ranker(np.arange(len(positions)))
+        model = replace(model, ranker=ranker(np.arange(len(positions))))
         held = np.flatnonzero(lesson.is_held_out(positions))
         if len(held) < ENOUGH:
             limit = f"{len(held)} recent fixes, and {ENOUGH} are needed to calibrate"
-            return Learnt(cls(not_people, graph, final), limit=limit)
+            return Learnt(model, limit=limit)
         chances = ranker(np.flatnonzero(positions < lesson.older)).probabilities_of(data, held)
         order = np.argsort(-chances, axis=1, kind="stable")
         chances, hits = (np.take_along_axis(a, order, 1) for a in (chances, data.right[held]))
         by_counts = np.array([right[n][best(lists[n].by_component, 5)].any() for n in held])
-        model = cls(not_people, graph, final, Platt.fit(chances[:, 0], hits[:, 0]))
+        model = replace(model, calibration=Platt.fit(chances[:, 0], hits[:, 0]))
         chances, shown = model._calibrated(chances), lesson.config.fixers.top_n
         return Learnt(
             model,
@@ -78,10 +86,10 @@ class FixerModel(Struct, frozen=True):
         )
 
     def answer(self, evidence: Evidence, case: Case, top: int) -> tuple[Fixer, ...]:
-        opinions = []
-        if self.graph:
-            people = _codes(evidence, self.graph.people)
-            opinions.append(Opinion(people, self.graph.opinion(evidence, case)))
+        opinions = [
+            Opinion(_codes(evidence, adviser.people), adviser.opinion(evidence, case))
+            for adviser in self._advisers
+        ]
         candidates = candidates_for(evidence, case, opinions, _codes(evidence, self.not_people))
         if not candidates.names:
             return ()
@@ -94,8 +102,12 @@ class FixerModel(Struct, frozen=True):
         why = reasons(evidence, case, names)
         return tuple(Fixer(name, offered[name], next(why)) for name in names)
 
+    @property
+    def _advisers(self) -> list[GraphModel | MsdbtModel]:
+        return [adviser for adviser in (self.graph, self.msdbt) if adviser]
+
     def _calibrated(self, ranked: Array) -> Array:
-        """The first choice is calibrated, and the others share what it leaves as they did before."""
+        """The first choice is calibrated, and the others share what it leaves, in proportion."""
         first = self.calibration(ranked[..., :1])
         others = ranked[..., 1:] * (1 - first) / np.maximum(1 - ranked[..., :1], 1e-6)
         return np.concatenate([first, np.minimum(others, first)], axis=-1)

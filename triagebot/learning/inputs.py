@@ -62,4 +62,6 @@ def _fields(r: Report) -> list[int]:
         r.type,
         f"{r.platform} {r.os}",
     )
-    return [_FIELD_BASE + crc32(f"{n} {value}".encode()) for n, value in enumerate(values)]
+    return [
+        _FIELD_BASE + crc32(f"{n} {value}".casefold().encode()) for n, value in enumerate(values)
+    ]

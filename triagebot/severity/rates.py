@@ -8,7 +8,7 @@ from triagebot.evidence.events import Act
 from triagebot.evidence.habits import recent
 from triagebot.evidence.logs import ROW, SUBJECT
 from triagebot.evidence.timeline import ACT, Scope
-from triagebot.severity.scale import OFF_SCALE, Scale
+from triagebot.severity.scale import OFF_SCALE, SEVERE, Scale
 from triagebot.text.neighbours import DAY
 
 # How many of the latest ratings are read in each scope, and how many days halve their weight.
@@ -20,6 +20,7 @@ _SOURCES = (
     (Scope.REPORTER, 100, 400),
     (Scope.REPORTER, 10, 10),
 )
+SEVERE_IN_COMPONENT = 2 * 5 + SEVERE  # its place among the rates, five to a source
 _SHARPNESS = np.array([[20], [6]])
 _DOUBT = 2  # reports' worth of the tracker's overall rates that each source starts from
 
@@ -41,7 +42,7 @@ def bands_by_code(evidence: Evidence, scale: Scale) -> Array:
 
 
 def rates(evidence: Evidence, case: Case, bands: Array) -> Array:
-    """For each source, how much more often than overall it has each band, and its weight."""
+    """For each source, the share of each band, and how many reports stand behind them."""
     logs = [recent(evidence, case, scope, Act.RATED, most) for scope, most, _ in _SOURCES]
     ratings = np.concatenate(logs)
     sources = np.repeat(np.arange(len(logs)), [len(log) for log in logs])

@@ -1,10 +1,9 @@
 """Why a level is predicted."""
 
 from triagebot.evidence.cases import Case, Evidence
-from triagebot.learning.inputs import Columns
 from triagebot.severity.elm import Elm
+from triagebot.severity.inputs import Describer
 from triagebot.severity.rates import levels_nearby
-from triagebot.severity.scale import Scale
 from triagebot.suggestion import Reason
 from triagebot.text import terms
 from triagebot.text.tokens import spellings
@@ -15,8 +14,9 @@ _TELLING = 0.01  # of the ELM's output
 
 
 def reasons(
-    evidence: Evidence, case: Case, scale: Scale, level: str, columns: Columns, elm: Elm
+    evidence: Evidence, case: Case, describer: Describer, elm: Elm, level: str
 ) -> tuple[Reason, ...]:
+    scale, columns = describer.scale, describer.columns
     found = []
     alike = case.near.rows[:_SIMILAR][
         levels_nearby(evidence, case)[:_SIMILAR] == evidence.timeline.levels[level]

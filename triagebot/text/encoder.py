@@ -1,5 +1,6 @@
 """The sentence encoder: an ONNX model from Hugging Face or from a folder."""
 
+import os
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +20,9 @@ class Encoder:
     """
 
     def __init__(self, settings: EncoderSettings) -> None:
+        # Both libraries would otherwise report their use to their makers.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 

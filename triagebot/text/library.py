@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from zlib import crc32
 
 import msgspec
 import numpy as np
@@ -30,6 +31,7 @@ class Text:
 
     row: int  # one past the last, for a report that the library does not hold
     filed: float
+    place: Array  # hashes of its product and its component
     bag: Array
     lines: Array
     title_vector: Array
@@ -49,6 +51,7 @@ class Library:
         self.rows: dict[str, int] = {}
         self.bags, self.lines = Bags(), Bags()
         self.postings = Postings(self.bags.rows)
+        self.places: Array = np.zeros((0, 2), np.uint32)
         self._filed: Array = np.zeros(0)
         self._title_vectors: Array = np.zeros((0, 0), np.float16)
         self._vectors: Array = np.zeros((0, 0), np.float32)
@@ -86,6 +89,8 @@ class Library:
         rows = np.array([self.rows[report.id] for report in reports], np.int64)
         self._filed = grown(self._filed, len(self))
         self._filed[rows] = [report.created.timestamp() for report in reports]
+        self.places = grown(self.places, len(self))
+        self.places[rows] = np.reshape([_place(report) for report in reports], (-1, 2))
 
         stored: dict[int, Reading] = {}
         unread: dict[int, Report] = {}
@@ -111,6 +116,7 @@ class Library:
         return Text(
             row,
             self._filed[row],
+            self.places[row],
             self.bags.rows[row],
             self.lines.rows[row],
             self._title_vectors[row].astype(np.float32),
@@ -127,7 +133,8 @@ class Library:
         reading = read(report, self._boilerplate(line_bag(report), filed, row), self.encoder)
         title_vector, vector = _vectors_of([reading])[0].astype(np.float32)
         bag, lines = (np.frombuffer(part, np.uint32) for part in (reading.bag, reading.lines))
-        return Text(row, filed, bag, lines, title_vector, vector, reading.mentions)
+        place = np.array(_place(report))
+        return Text(row, filed, place, bag, lines, title_vector, vector, reading.mentions)
 
     def _boilerplate(self, lines: Array, filed: float, row: int) -> set[int]:
         """Judged by older reports alone, so that it never shifts under a stored reading."""
@@ -180,6 +187,11 @@ class Library:
         for row, reading in readings.items():
             self._sources[row] = source_of(reports[row], self.encoder)
             self._mentions[row] = reading.mentions
+
+
+def _place(report: Report) -> tuple[int, int]:
+    product = crc32(f"{report.product}".casefold().encode())
+    return product, crc32(f"{report.component}".casefold().encode(), product)
 
 
 def _vectors_of(readings: Sequence[Reading]) -> Array:

@@ -16,7 +16,9 @@ from triagebot.text.terms import Kind
 DAY = 86_400
 NEAREST = 100
 _QUERY_WORDS = 40  # the rarest; the others cost most and tell least
-_AGE_PENALTY = 0.03  # of similarity, for each factor e in age
+_MEANING = 0.4  # its share of the similarity; words have the rest
+_AGE_PENALTY = 0.04  # of similarity, for each factor e in age
+_PLACE_BONUS = 0.03  # for the same product, and again for the same component
 _BATCH = 128
 _OUTGROWN = 1.05  # edges are found again once an import has put this many more reports before them
 _decode = msgspec.msgpack.Decoder(tuple[list[str], bytes]).decode
@@ -44,10 +46,13 @@ class Neighbours:
             library.bags.count_only(older)
             similarity = self._word_scores(text)
             if len(text.vector):
-                similarity = (similarity + meaning) / 2
+                similarity += _MEANING * (meaning - similarity)
             rows = np.flatnonzero(older)
             days = (text.filed - library.filed[rows]).astype(np.float32) / DAY
-            rows = rows[best(similarity[rows] - _AGE_PENALTY / 2 * np.log(days + 30), NEAREST)]
+            promise = similarity[rows] - _AGE_PENALTY * np.log(days + 10)
+            for ours, theirs in zip(text.place, library.places.T, strict=True):
+                promise += (theirs[rows] == ours) * np.float32(_PLACE_BONUS)
+            rows = rows[best(promise, NEAREST)]
             # Rounded as it is stored, so that training and answering see the same numbers.
             yield Near(rows, similarity[rows].clip(0, 1).astype(np.float16).astype(np.float32))
 

@@ -51,7 +51,7 @@ def spellings(text: str) -> dict[str, str]:
         if _IS_UNSPACED.match(word):
             found |= {pair: pair for pair in stems(word)}
         elif word.casefold() not in _STOP_WORDS and stems(word):
-            found.setdefault(stems(word)[0], word)
+            found.setdefault(stems(word)[0], word.lower() if word.istitle() else word)
     return found
 
 

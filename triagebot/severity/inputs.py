@@ -1,0 +1,59 @@
+"""What the ELM is shown of a report."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from triagebot.arrays import Array
+from triagebot.evidence.cases import Case, Evidence
+from triagebot.evidence.habits import habits
+from triagebot.learning.inputs import Columns
+from triagebot.severity.elm import Inputs
+from triagebot.severity.rates import bands_by_code, rates
+from triagebot.severity.scale import Scale
+from triagebot.severity.transfer import Stack
+from triagebot.terminal import progress
+
+_VECTOR_SPREAD = 1.4  # brings the two text vectors to unit length together
+
+
+class Describer(Struct, frozen=True):
+    scale: Scale
+    columns: Columns
+    centre: np.ndarray  # of the dense inputs
+    spread: np.ndarray
+    stack: Stack | None = None  # with a donor: the code that both trackers share
+
+    @classmethod
+    def fit(
+        cls, evidence: Evidence, cases: Sequence[Case], scale: Scale
+    ) -> tuple["Describer", Inputs]:
+        """Also describes the `cases`, which is most of the work."""
+        columns = Columns.fit([case.report for case in cases], [case.text.bag for case in cases])
+        dense = _dense(evidence, cases, scale)
+        counted = dense.shape[1] - 2 * len(cases[0].text.vector)
+        spread = np.full(dense.shape[1], _VECTOR_SPREAD, np.float32)
+        spread[:counted] = (dense[:, :counted].std(axis=0) + 0.02) * counted**0.5
+        describer = cls(scale, columns, dense.mean(axis=0), spread)
+        return describer, describer._inputs(cases, dense)
+
+    def __call__(self, evidence: Evidence, cases: Sequence[Case]) -> Inputs:
+        return self._inputs(cases, _dense(evidence, cases, self.scale))
+
+    def _inputs(self, cases: Sequence[Case], dense: Array) -> Inputs:
+        words = self.columns.rows([c.report for c in cases], [c.text.bag for c in cases])
+        inputs = Inputs((dense - self.centre) / self.spread, words)
+        return self.stack.widened(inputs) if self.stack else inputs
+
+
+def _dense(evidence: Evidence, cases: Sequence[Case], scale: Scale) -> Array:
+    bands = bands_by_code(evidence, scale)
+    return np.array(
+        [
+            np.concatenate(
+                [rates(evidence, c, bands), habits(evidence, c), c.text.title_vector, c.text.vector]
+            )
+            for c in progress(cases, "Weighing severities", len(cases))
+        ]
+    )
