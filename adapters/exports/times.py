@@ -80,6 +80,9 @@ class Times:
     def _parse(self, text: str) -> datetime:
         if len(text) > 100:
             raise ValueError("it is too long")
+        if text[4:5] == "-":
+            with suppress(ValueError):
+                return datetime.fromisoformat(text)
         text = " ".join(text.split())
         if found := _EPOCH.fullmatch(text):
             return datetime.fromtimestamp(float(f"{found[1]}.{(found[2] or '').lstrip('.')}"), UTC)

@@ -18,6 +18,11 @@ from adapters.tracker import MAX_DESCRIPTION
 
 Event = TypeVar("Event", Comment, Change)
 
+# Events are checked by way of JSON, since a struct that is already made checks nothing.
+_DECODERS: dict[type, msgspec.json.Decoder[Any]] = {
+    Comment: msgspec.json.Decoder(list[Comment]),
+    Change: msgspec.json.Decoder(list[Change]),
+}
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "y", "1", "x"), True),
     **dict.fromkeys(("false", "no", "n", "0", ""), False),
@@ -43,6 +48,8 @@ def _text(value: object, name: str) -> str:
 
 
 def _name(value: object, name: str, _: Times) -> str | None:
+    if value is None:
+        return None
     text = _text(value, name).strip().strip("\0")
     if len(text) > MAX_NAME:
         raise ValueError(f"{name} is over the limit of {MAX_NAME:,} characters")
@@ -99,9 +106,8 @@ def _comments(value: object, name: str, times: Times) -> tuple[Comment, ...]:
 
 
 def _is_private(comment: object) -> bool:
-    return isinstance(comment, dict) and bool(
-        comment.get("restricted") or comment.get("private") or comment.get("is_private")
-    )
+    marks = ("restricted", "private", "is_private")
+    return isinstance(comment, dict) and any(map(comment.get, marks))
 
 
 def _history(value: object, name: str, times: Times) -> tuple[Change, ...] | None:
@@ -115,8 +121,7 @@ def _events(value: object, name: str, times: Times, kind: type[Event]) -> tuple[
         raise ValueError(f"{name} must be a list, not {shown(value)}")
     events: list[Event] = []
     with suppress(ValueError):  # the quick way, for what is already in order
-        events = msgspec.convert(value, list[kind])  # type: ignore[valid-type]
-        msgspec.json.encode(events)  # fails on half an emoji
+        events = _DECODERS[kind].decode(msgspec.json.encode(value))
         if all(event.time.tzinfo and 1970 <= event.time.year < 2200 for event in events):
             return tuple(sorted(events, key=attrgetter("time")))
     events = [_event(item, f"{name}[{n}]", times, kind) for n, item in enumerate(value)]

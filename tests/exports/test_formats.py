@@ -203,6 +203,18 @@ LINE = '{"id": 1, "created": "2024-03-04", "summary": "S"}'
         ([{"id": 1, "restricted": "perhaps"}], "restricted must be true or false"),
         ([{"key": "A-1", "fields": {"project": 3}}], "project is not as the tracker's API"),
         ([{"bugs": [{"id": 1, "comments": [{"count": None}]}]}], "count is not a number"),
+        (
+            [
+                {
+                    "id": 1,
+                    "groups": [],
+                    "history": [
+                        {"when": "2024-03-04", "who": [1], "changes": [{"field_name": "cc"}]}
+                    ],
+                }
+            ],
+            r"history\[0\].who must be text",
+        ),
         ([{"error": True, "message": "Log in"}], "error reply, 'Log in'"),
         ("<bugzilla>\n<bug>", "line 2: not valid XML: the file is cut off"),
         ("<!DOCTYPE html><html><body>Log in", "web page"),
