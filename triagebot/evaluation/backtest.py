@@ -8,10 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from adapters.report import Report
+from triagebot.answering.policy import depth
 from triagebot.card import ModelCard
 from triagebot.config import Config
 from triagebot.errors import UserError
-from triagebot.evaluation.baselines import BASELINES, TOP
+from triagebot.evaluation.baselines import BASELINES
 from triagebot.evaluation.methods import variants
 from triagebot.evaluation.rehearsal import Rehearsal, Turn
 from triagebot.evaluation.replay import replay
@@ -58,7 +59,7 @@ def backtest(
         engine = Contest(config, history, [*BASELINES, *(variants(config) if methods else ())])
         rehearsal = Rehearsal(config, known, start, people)
         answers, turns = [], []
-        for filed, answer in replay(engine, known, start, trainings=trainings, top=TOP):
+        for filed, answer in replay(engine, known, start, trainings=trainings, top=depth(config)):
             answers.append(answer)
             turns.append(rehearsal.turn(filed, answer, engine.cards[-1], engine))
             engine.put_to_rivals(filed)

@@ -25,7 +25,7 @@ from triagebot.suggestion import Duplicate, Fixer, Severity, Suggestion
 from triagebot.text import terms
 from triagebot.text.neighbours import DAY
 
-TOP = 10  # candidates to a list
+_TOP = 10  # candidates to a list
 _YEAR = 365 * DAY
 _K1, _B = 1.2, 0.75
 _RECENT_FIXES = 200
@@ -59,7 +59,7 @@ def bm25(evidence: Evidence, _: ModelCard) -> Answerer:
         rarity = library.bags.rarity(query)
         scores = index[:, query] @ rarity / ((_K1 + 1) * rarity.sum() + 1e-9)
         scores *= older[rows] & (library.filed[rows] >= filed - _YEAR)
-        found = (n for n in best(scores, TOP) if scores[n] > 0)
+        found = (n for n in best(scores, _TOP) if scores[n] > 0)
         return Suggestion(
             report.id, tuple(Duplicate(library.ids[rows[n]], float(scores[n])) for n in found)
         )
@@ -94,7 +94,7 @@ def component_counts(evidence: Evidence, card: ModelCard) -> Answerer:
         chances = 0.99 * shares(report, Scope.COMPONENT) + 0.01 * shares(report, Scope.ALL)
         chances *= 1 - own
         chances[reporter] += own
-        people = ((timeline.people.names[n], float(chances[n])) for n in best(chances, TOP))
+        people = ((timeline.people.names[n], float(chances[n])) for n in best(chances, _TOP))
         return Suggestion(report.id, fixers=tuple(Fixer(who, p) for who, p in people if who and p))
 
     return lambda reports: [*map(answer, reports)]
@@ -105,7 +105,7 @@ def fixers_by_svm(evidence: Evidence, card: ModelCard) -> Answerer:
     classify = _learn(evidence, fixer, _MOST_FIXES, _svm(), half_life=_MOST_FIXES / 4)
 
     def answer(report: Report, chances: dict[str, float]) -> Suggestion:
-        ranked = sorted(chances, key=chances.__getitem__, reverse=True)[:TOP]
+        ranked = sorted(chances, key=chances.__getitem__, reverse=True)[:_TOP]
         return Suggestion(report.id, fixers=tuple(Fixer(name, chances[name]) for name in ranked))
 
     return lambda reports: [*map(answer, reports, classify(reports))]

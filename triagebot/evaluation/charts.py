@@ -74,7 +74,7 @@ def calibration_chart(run: Backtest, question: Question) -> Chart:
 
 def time_chart(run: Backtest, question: Question) -> Chart:
     """Periods hold equally many reports, and lie where their mean filing time does."""
-    reports, counted = run.truth.reports, judged(run.truth, question)
+    reports, counted = run.truth.reports, _behind_headline(run.truth, question)
     count = int(np.clip(counted.sum() // _REPORTS_TO_A_PERIOD, 2, _PERIODS))
     periods = np.eye(count)[np.arange(len(reports)) * count // len(reports)].T
     first, length = reports[0].created, reports[-1].created - reports[0].created
@@ -100,8 +100,14 @@ def headline_by(run: Backtest, question: Question, masks: Array) -> list[tuple[f
     values = FIGURES[question](run.truth, run.answers, masks)[HEADLINE[question]]
     return [
         (float(value), int(size)) if size >= _FEWEST and not np.isnan(value) else None
-        for value, size in zip(values, masks @ judged(run.truth, question), strict=True)
+        for value, size in zip(values, masks @ _behind_headline(run.truth, question), strict=True)
     ]
+
+
+def _behind_headline(truth: Truth, question: Question) -> Array:
+    if question == "severity":  # its AUC leaves the usual level out
+        return np.array([band in ("severe", "minor") for band in truth.bands])
+    return judged(truth, question)
 
 
 def _bets(truth: Truth, question: Question, answers: Answers) -> Bets:

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from adapters.report import Report
+from triagebot.answering.policy import depth
 from triagebot.card import ModelCard, Question
 from triagebot.config import Config
 from triagebot.duplicates.model import DuplicateModel
-from triagebot.evaluation.baselines import TOP
 from triagebot.evaluation.rivals import Answerer, Rival
 from triagebot.evidence.cases import Evidence
 from triagebot.fixers.model import FixerModel
@@ -20,33 +20,39 @@ from triagebot.suggestion import Suggestion
 
 CONFIGURED = "as configured"
 
-_SIGNALS = ("siamese", "doc2vec", "classic")
-# MSDBT at its published size takes hours, so it runs only where it is configured.
-_OPTIONS: dict[Question, list[dict[str, Any]]] = {
-    "duplicates": [{"signals": signals} for signals in ((), *zip(_SIGNALS), _SIGNALS)],
-    "severity": [{"self_training": False}, {"self_training": True}, {"donor": None}],
-    "fixers": [
-        {"graph": "off"},
-        {"graph": "nearest"},
-        {"graph": "threshold", "weighted": True},
-        {"graph": "threshold", "weighted": False},
-        {"msdbt": "off"},
-        {"msdbt": "small"},
-    ],
-}
+
+def _options(config: Config) -> dict[Question, list[dict[str, Any]]]:
+    signals = ("siamese",) * config.encoder.enabled + ("doc2vec", "classic")
+    return {
+        "duplicates": [{"signals": chosen} for chosen in ((), *zip(signals), signals)],
+        "severity": [{"self_training": False}, {"self_training": True}, {"donor": None}],
+        "fixers": [
+            {"graph": "off"},
+            {"graph": "nearest"},
+            {"graph": "threshold", "weighted": True},
+            {"graph": "threshold", "weighted": False},
+            {"msdbt": "off"},
+            {"msdbt": "small"},  # the published size is so slow that it runs only if configured
+        ],
+    }
 
 
 def variants(config: Config) -> Iterator[Rival]:
     """For each enabled question: the config as it is, then with one thing changed at a time."""
-    for question, options in _OPTIONS.items():
+    for question, options in _options(config).items():
         settings = getattr(config, question)
         if not settings.enabled:
             continue
-        yield Rival(CONFIGURED, question, partial(_train, config, question))
+        yield variant(config, question, {})
         for option in options:
-            if (changed := settings.model_copy(update=option)) != settings:
-                variant = config.model_copy(update={question: changed})
-                yield Rival(_spelt(option), question, partial(_train, variant, question))
+            if settings.model_copy(update=option) != settings:
+                yield variant(config, question, option)
+
+
+def variant(config: Config, question: Question, option: dict[str, Any]) -> Rival:
+    settings = getattr(config, question).model_copy(update=option)
+    changed = config.model_copy(update={question: settings})
+    return Rival(_spelt(option) or CONFIGURED, question, partial(_train, changed, question))
 
 
 def _spelt(option: dict[str, Any]) -> str:
@@ -70,9 +76,9 @@ def _train(config: Config, question: Question, evidence: Evidence, card: ModelCa
         return [
             Suggestion(
                 report.id,
-                duplicates.answer(evidence, case, TOP) if duplicates else (),
+                duplicates.answer(evidence, case, depth(config)) if duplicates else (),
                 severity.answer(evidence, case, report.severity) if severity else None,
-                fixers.answer(evidence, case, TOP) if fixers else (),
+                fixers.answer(evidence, case, depth(config)) if fixers else (),
             )
             for report, case in zip(reports, cases, strict=True)
         ]

@@ -1,0 +1,155 @@
+"""Given answers go through the real policy, and the comments are counted and judged."""
+
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from adapters.report import Change, Comment, Person, Report
+from triagebot.card import Cutoff, ModelCard
+from triagebot.config import Config
+from triagebot.engine import Engine
+from triagebot.evaluation.comments import SectionTally, Tally, mark, tally
+from triagebot.evaluation.rehearsal import Rehearsal
+from triagebot.evaluation.truth import Truth
+from triagebot.evaluation.wording import sentences, share
+from triagebot.storage.history import History
+from triagebot.suggestion import Duplicate, Fixer, Severity, SeverityHint, Suggestion
+
+START = datetime(2026, 1, 1, tzinfo=UTC)
+CUTOFFS = Cutoff(0.8, 0.9, 0.1), Cutoff(0.3, 0.4, 0.2)
+CARD = ModelCard(
+    **{name: {} for name in ("settings", "scores", "limits", "not_people")},
+    features="",
+    trained=START,
+    reports=1,
+    first_report=None,
+    last_report=None,
+    cutoffs=dict.fromkeys(("duplicate", "raise", "fixers"), CUTOFFS),
+)
+LIKELY = {"duplicates": (Duplicate("1", 0.9),)}
+SIMILAR = {"duplicates": (Duplicate("1", 0.4),)}
+RAISE = {"severity": Severity("major", {}, hint=SeverityHint("major", 0.9, upwards=True))}
+ANN = {"fixers": (Fixer("ann", 0.9),)}
+
+
+def report(id, *, later=None, **fields):
+    """Filed on day `id`. Ann makes the `later` changes twelve hours on."""
+    created, later = START + timedelta(id), later or {}
+    time = created + timedelta(hours=12)
+    filed = {"severity": "normal", "reporter": "rita", "product": "P"} | fields
+    changes = (
+        Change(time=time, who="ann", field=field, old=filed.get(field), new=new)
+        for field, new in later.items()
+    )
+    final = {"history": tuple(changes), "resolved": time if "resolution" in later else None}
+    return Report(id=str(id), created=created, summary="words", **(final | filed | later))
+
+
+def fixed_by(name):
+    return {"assignee": name, "resolution": "FIXED"}
+
+
+ORIGINAL = report(1, later=fixed_by("ann"))
+DUPLICATE = {"later": {"resolution": "DUPLICATE"}, "duplicate_of": "1"}
+
+
+@pytest.fixture
+def rehearse(tmp_path):
+    def run(*replayed, older=(ORIGINAL,), people=(), **settings):
+        config = Config(state_dir=tmp_path, encoder={"enabled": False}, **settings)
+        known = [*older, *(report for report, _ in replayed)]
+        with closing(History(tmp_path)) as history:
+            engine = Engine(config, history)
+            engine.evidence.take_in(known)
+        rehearsal = Rehearsal(config, known, len(older), {p.name: p for p in people})
+        turns = [
+            rehearsal.turn(report.as_filed(), Suggestion(report.id, **answer), CARD, engine)
+            for report, answer in replayed
+        ]
+        return mark(turns, Truth(known, len(older), config, ()), config.vocabulary)
+
+    return run
+
+
+def test_each_section_is_counted_and_judged(rehearse):
+    early = Comment(author="bob", time=START + timedelta(7, minutes=5))
+    marked = rehearse(
+        (report(2, **DUPLICATE), LIKELY | ANN),
+        (report(3, later=fixed_by("ann") | {"severity": "critical"}), LIKELY | RAISE | ANN),
+        (report(4, later=fixed_by("bob")), RAISE | ANN),
+        (report(5, later={"resolution": "DUPLICATE", "severity": "minor"}), SIMILAR | RAISE),
+        (report(6, later={"severity": "major"}), {"duplicates": (Duplicate("1", 0.1),)}),
+        (report(7, comments=(early,), **DUPLICATE), LIKELY),
+    )
+    counts = tally(marked)
+    assert counts == Tally(
+        reports=6,
+        too_late=1,
+        comments=4,
+        sections={
+            "likely": SectionTally(shown=2, judged=2, right=1),
+            "similar": SectionTally(shown=1, judged=0, right=0),
+            "severity": SectionTally(shown=3, judged=3, right=1),
+            "fixers": SectionTally(shown=3, judged=2, right=1),
+        },
+        duplicates_shown=3,
+        duplicates=2,
+        duplicates_named=1,
+        left_alone_right=1,
+        raised=2,
+        raised_hinted=1,
+    )
+    said = dict(sentences(counts))
+    assert said["Comments"].startswith("4 of 6 (67%) would have had one.")
+    assert "a right older report for 1 of 2 true duplicates (50%)" in said["Duplicates"]
+    assert "Right on 1 of 3: 33% (between 6% and 79%)" in said["Severity"]
+    assert "Leaving the level alone was right on 1 of 3" in said["Severity"]
+
+
+def test_help_was_needed_without_an_owner_unless_the_reporter_fixed_it(rehearse):
+    marked = rehearse(
+        (report(2, assignee="ui-inbox", later=fixed_by("ann")), ANN),
+        (report(3, assignee="bob"), ANN),
+        (report(4, later=fixed_by("rita")), ANN),
+    )
+    assert [m.needed_help for m in marked] == [True, False, False]
+    assert ["fixers" in m.verdicts for m in marked] == [True, False, True]
+
+
+def test_a_person_whom_most_reports_start_with_is_the_default_and_no_owner(rehearse):
+    older = [ORIGINAL, *(report(n, assignee="bob") for n in range(2, 20))]
+    (marked,) = rehearse((report(20, assignee="bob"), ANN), older=older)
+    assert marked.needed_help
+    assert marked.turn.plan.shown.fixers == ("ann",)
+
+
+def test_what_is_only_true_today_does_not_silence_the_past(rehearse):
+    (marked,) = rehearse(
+        (report(2, links=("1",), **DUPLICATE), LIKELY | ANN),
+        people=[Person("ann", enabled=False)],
+        answer_from=START + timedelta(100),
+    )
+    assert marked.verdicts == {"likely": True, "fixers": None}
+
+
+def test_a_cited_report_is_shown_as_it_stood(rehearse):
+    closed = START + timedelta(50)
+    original = report(1, resolution="FIXED", resolved=closed, history=None)
+    (marked,) = rehearse((report(2), LIKELY), older=[original])
+    assert marked.turn.plan.likely[0].report.resolution is None
+
+
+def test_the_config_narrows_what_is_answered_and_cited(rehearse):
+    replayed = [(report(n, product=product), LIKELY) for n, product in enumerate("PQRS", 2)]
+    tracker = {"kind": "jira", "products": ["P", "Q", "R"], "may_cite": {"R": ["P"]}}
+    assert [bool(m.turn.plan) for m in rehearse(*replayed, tracker=tracker)] == [True, False, True]
+
+
+def test_a_hint_cannot_be_judged_without_the_changes(rehearse):
+    (marked,) = rehearse((report(2, history=None), RAISE))
+    assert marked.verdicts == {"severity": None}
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    assert [share(n, 1000) for n in (0, 1, 999, 1000)] == ["0%", "<1%", "99%", "100%"]
