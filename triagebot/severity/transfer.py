@@ -27,7 +27,7 @@ _VISIBLE = 1000  # the commonest words
 _WIDTHS = 128, 96, 64
 _EPOCHS = 10
 _BATCH = 32
-_RATE = 0.1
+_RATE = 0.3
 
 
 class Rbm(Struct, frozen=True):

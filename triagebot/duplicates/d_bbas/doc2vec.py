@@ -26,6 +26,7 @@ class Doc2Vec(Struct, frozen=True, dict=True):
     counts: np.ndarray
     word_vectors: np.ndarray
     output_weights: np.ndarray
+    centre: np.ndarray  # what all descriptions share, and would make all look alike
 
     @classmethod
     def fit(cls, reports: Sequence[Report]) -> "Doc2Vec":
@@ -38,7 +39,9 @@ class Doc2Vec(Struct, frozen=True, dict=True):
         if keys:
             model.train(documents, total_examples=len(documents), epochs=_EPOCHS)
         counts = np.array([model.wv.get_vecattr(key, "count") for key in keys], np.int64)
-        return cls(np.array([*map(int, keys)], np.int64), counts, model.wv.vectors, model.syn1neg)
+        centre = model.dv.vectors.sum(axis=0) / max(1, len(documents))
+        hashes = np.array([*map(int, keys)], np.int64)
+        return cls(hashes, counts, model.wv.vectors, model.syn1neg, centre)
 
     def vector(self, report: Report) -> Array:
         """Of unit length, or zero for a text without one known word.
@@ -63,6 +66,8 @@ class Doc2Vec(Struct, frozen=True, dict=True):
                     doctag_vectors=vector,
                     doctags_lockf=np.ones(1, np.float32),
                 )
+        if vector.any():
+            vector -= self.centre
         unit: Array = vector[0] / (np.linalg.norm(vector) or 1)
         return unit
 
