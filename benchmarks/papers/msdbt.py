@@ -1,0 +1,98 @@
+"""The MSDBT paper's experiment: Recall@5 against an SVM, on the newest fifth of the fixed reports.
+
+python -m benchmarks.papers.msdbt CORPUS.jsonl.gz
+"""
+
+import numpy as np
+from msgspec.structs import replace
+from sklearn.svm import LinearSVC
+
+from adapters.report import Report
+from benchmarks import corpus
+from benchmarks.papers.gcn import margins
+from triagebot.arrays import Array
+from triagebot.config.questions import FixerSettings
+from triagebot.evidence.events import Act
+from triagebot.evidence.logs import SUBJECT
+from triagebot.evidence.timeline import ACT, second
+from triagebot.fixers.msdbt import ROUNDS, MsdbtModel
+from triagebot.fixers.msdbt_network import PRESETS
+from triagebot.learning.inputs import Columns
+from triagebot.learning.lesson import Lesson
+
+TAKING_PART = Act.FIXED, Act.ASSIGNED, Act.JOINED, Act.RESOLVED
+
+
+def svm(lesson: Lesson, reports: list[Report], fixers: Array, positions: Array) -> Array:
+    """Retrained at the same moments as MSDBT, on the fixes that were known by then."""
+    bags = [case.text.bag for case in lesson.cases]
+    words = Columns.fit(reports, bags).rows(reports, bags)
+    closed = np.array([(report.resolved or report.created).timestamp() for report in lesson.final])
+    scores = np.full((len(reports), fixers.max() + 1), -np.inf)
+    for part in np.array_split(positions, ROUNDS):
+        known = np.flatnonzero((fixers >= 0) & (closed < lesson.filed[part[0]]))
+        model = LinearSVC(C=0.3, random_state=0).fit(words[known], fixers[known])
+        scores[np.ix_(part, model.classes_)] = margins(model, words[part])
+    return scores[positions]
+
+
+def participants(lesson: Lesson, positions: Array, people: tuple[str, ...]) -> Array:
+    """Reports by people: who took part in the fix."""
+    timeline = lesson.evidence.timeline
+    rows = np.array([lesson.cases[n].text.row for n in positions])
+    events, owners = timeline.events(rows, second(np.inf))
+    took_part = np.zeros((len(rows), len(timeline.people)), bool)
+    chosen = np.isin(events[:, ACT], TAKING_PART)
+    took_part[owners[chosen], events[chosen, SUBJECT]] = True
+    return took_part[:, [timeline.person(name) for name in people]]
+
+
+def run(lesson: Lesson) -> None:
+    names = [lesson.outcomes.fixer(report) for report in lesson.final]
+    fixed = np.flatnonzero([name is not None for name in names])
+    corpus.require(len(fixed), 100, "reports fixed by a person")
+    positions = fixed[len(fixed) * 4 // 5 :]
+    model, opinions = MsdbtModel.fit(lesson, positions)
+    fixers = np.array([model.people.index(n) if n in model.people else -1 for n in names])
+    filed = [case.report for case in lesson.cases]
+    bare = [Report(id=r.id, created=r.created, summary="") for r in filed]
+    placed = [
+        replace(b, product=r.product, component=r.component)
+        for b, r in zip(bare, filed, strict=True)
+    ]
+    methods = {
+        "MSDBT": opinions,
+        "SVM on the text, as in the paper": svm(lesson, bare, fixers, positions),
+        "SVM on the text, product and component": svm(lesson, placed, fixers, positions),
+    }
+    kept = fixers[positions] >= 0
+    tested, took_part = positions[kept], participants(lesson, positions[kept], model.people)
+
+    def figures(scores: Array) -> list[float]:
+        top = np.argsort(-scores[kept], axis=1, kind="stable")[:, :5]
+        found = np.take_along_axis(took_part, top, 1).sum(axis=1) / took_part.sum(axis=1).clip(1)
+        hits = top == fixers[tested, None]
+        return [found.mean(), hits[:, 0].mean(), hits.any(axis=1).mean()]
+
+    corpus.table(
+        f"{len(fixed)} fixed reports; {len(tested)} tested; {len(model.people)} fixers",
+        ["Method", "Recall@5 of those who took part", "fixer top-1", "fixer top-5"],
+        ([name, *figures(scores)] for name, scores in methods.items()),
+    )
+
+
+def main() -> None:
+    parser = corpus.parser(__doc__, newest=10_000)
+    parser.add_argument("--preset", choices=list(PRESETS), default="small")
+    options = parser.parse_args()
+    config = corpus.WITHOUT_ENCODER.model_copy(
+        update={"fixers": FixerSettings(msdbt=options.preset)}
+    )
+    with corpus.experiment() as state:
+        reports = corpus.read_corpus(options.corpus, options.newest)
+        with corpus.evidence_of(reports, config, state) as evidence:
+            run(Lesson(evidence, np.inf))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,22 @@
+import numpy as np
+import pytest
+
+from tests.methods.trackers import WITHOUT_ENCODER, evidence_of
+from triagebot.learning.lesson import Lesson
+
+
+@pytest.fixture
+def lesson_of(tmp_path_factory):
+    """Makes the lesson of some reports, under these sections of the config."""
+    histories = []
+
+    def make(reports, **sections):
+        evidence = evidence_of(
+            reports, tmp_path_factory.mktemp("state"), WITHOUT_ENCODER | sections
+        )
+        histories.append(evidence.history)
+        return Lesson(evidence, np.inf)
+
+    yield make
+    for history in histories:
+        history.close()

@@ -1,0 +1,33 @@
+"""Small trackers, written by hand or with a signal planted in them."""
+
+from datetime import UTC, datetime, timedelta
+
+from adapters.report import Report
+from triagebot.config import Config
+from triagebot.evidence.cases import Evidence
+from triagebot.storage.history import History
+
+START = datetime(2024, 1, 1, tzinfo=UTC)
+WITHOUT_ENCODER = {"encoder": {"enabled": False}}
+
+
+def report(day, summary, *, fixer=None, days_to_fix=0.5, **fields):
+    created = START + timedelta(days=day)
+    if fixer:
+        closed = created + timedelta(days=days_to_fix)
+        fields |= {"assignee": fixer, "resolution": "FIXED", "resolved": closed}
+    usual = {"product": "Widget", "component": "Core", "reporter": "rita@example.org"}
+    return Report(id=str(day), created=created, summary=summary, **usual | fields)
+
+
+def evidence_of(reports, state_dir, sections):
+    history = History(state_dir)
+    history.store(reports)
+    evidence = Evidence(Config(state_dir=state_dir, **sections), history)
+    evidence.catch_up()
+    return evidence
+
+
+def nonsense(random, topic, count):
+    """Words that only this topic uses."""
+    return " ".join(f"{topic}{'bcdfghjklmnp'[n]}x" for n in random.integers(12, size=count))
