@@ -75,7 +75,7 @@ def check(
         Finding("dialect", True, f"{api.dialect().value} Bugzilla"),
         *_check_products(api, products),
         _check_field(api, field),
-        *_check_rights(api, user, edits),
+        *(_check_rights(api, user, edits) if user else ()),  # a dry run needs none
     ]
 
 
@@ -101,11 +101,7 @@ def _check_field(api: Api, name: str) -> Finding:
     return Finding(f"field {name}", False, f"no such field: {mend}")
 
 
-def _check_rights(api: Api, user: str | None, edits: Collection[str]) -> Iterator[Finding]:
-    if user is None:
-        for right in ("comment", *edits):
-            yield Finding(f"right: {right}", False, "anonymous access only reads: set an API key")
-        return
+def _check_rights(api: Api, user: str, edits: Collection[str]) -> Iterator[Finding]:
     yield Finding("right: comment", True, "any account may, unless the product is read-only")
     users = api.get("user", "users", names=user, include_fields="groups")
     may_edit = any(group["name"] == "editbugs" for own in users for group in own["groups"])

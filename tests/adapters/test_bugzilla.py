@@ -175,10 +175,10 @@ def test_check_names_the_missing_right(stock):
         tracker.apply(tracker.fetch(id), Edit("assignee", INBOX, stock.people[1]))
 
 
-def test_check_names_the_missing_product_field_and_key(stock, monkeypatch):
+def test_check_names_the_missing_product_and_field_even_anonymously(stock, monkeypatch):
     monkeypatch.delenv(KEY_VARIABLE)
     found = faults(connect(stock, products=("Nothing",), severity_field="severty").check([]))
-    assert list(found) == ["product Nothing", "field severty", "right: comment"]
+    assert list(found) == ["product Nothing", "field severty"]
     assert "did you mean 'severity'" in found["field severty"]
 
 
