@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from triagebot.learning.calibration import Platt, cutoffs, logit, sigmoid
+from triagebot.learning.ranker import Choice, Choices, Ranker, Regimen
+
+
+def test_calibration_undoes_a_known_distortion():
+    random = np.random.default_rng(0)
+    truth = random.uniform(0.02, 0.98, 20_000)
+    platt = Platt.fit(sigmoid(2 * logit(truth) + 1), random.random(len(truth)) < truth)
+    assert (platt.slope, platt.shift) == pytest.approx((0.5, -0.5), abs=0.05)
+
+
+def test_a_short_lucky_run_does_not_count_as_certainty():
+    curve = cutoffs(np.linspace(1, 0, 100), np.arange(100) < 8, reports=200)
+    assert (curve[0].precision, curve[0].coverage) == (pytest.approx(8 / 9, abs=0.001), 0.04)
+    assert (curve[-1].precision, curve[-1].coverage) == (pytest.approx(0.057, abs=0.001), 0.5)
+
+
+def test_the_ranker_finds_a_planted_signal_and_knows_when_it_is_missing():
+    random = np.random.default_rng(0)
+    choices, right = [], []
+    for n in range(600):
+        answer = np.arange(3 + n % 5) == (1 if n % 2 else -1)
+        features = random.normal(size=(len(answer), 4))
+        features[:, 2] = answer
+        choices.append(Choice(features, np.zeros(1), np.zeros(len(answer))))
+        right.append(answer)
+    regimen = Regimen(width=8, members=2, epochs=30, decay=0, dropout=0, rate=0.03)
+    ranker = Ranker.fit(Choices(choices, right), np.arange(500), np.ones(500), regimen)
+    assert all(ranker.probabilities(choice)[1] > 0.9 for choice in choices[501::2])
+    assert all(ranker.probabilities(choice).sum() < 0.1 for choice in choices[500::2])

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from tests.models.trackers import engine_for, report, trained
+from triagebot.config.questions import EncoderSettings
+from triagebot.errors import UserError
+from triagebot.text import encoder, library, terms
+from triagebot.text.tokens import tokens
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The windows are crashing", ["window", "crash"]),
+        ("readHTMLFile", ["readhtmlfil", "read", "html", "file"]),
+        ("保存失败", ["保存", "存失", "失败"]),
+        ("打开PDF时", ["打开", "pdf", "时"]),
+        ("Ошибка печати", ["ошибка", "печати"]),
+        ("फ़ाइल नहीं", ["फ़ाइल", "नहीं"]),
+        ("\uff30\uff24\uff26", ["pdf"]),
+    ],
+)
+def test_tokens(text, expected):
+    assert tokens(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("older", "new"),
+    [
+        (
+            ["保存文件时程序崩溃", "登录页面加载很慢", "打印预览显示空白"],
+            "程序在保存文件的时候崩溃了",
+        ),
+        (
+            ["保存時にクラッシュする", "ログインが遅い", "印刷できない"],
+            "保存するとクラッシュします",
+        ),
+        (["Сбой при сохранении файла", "Вход не работает", "Пустая печать"], "файла: сбой"),
+    ],
+)
+def test_reports_in_other_languages_are_matched(tmp_path, older, new):
+    engine = trained(tmp_path, [report(n, summary) for n, summary in enumerate(older)])
+    assert engine.suggest(report(9, new)).duplicates[0].id == "0"
+
+
+def test_a_template_is_dropped_only_once_it_has_become_one(tmp_path):
+    reports = [report(n, "fault", description=f"Build number {n} of gizmo") for n in range(40)]
+    held = engine_for(tmp_path, reports).evidence.library
+    gizmo = terms.term(terms.Kind.WORD, "gizmo")
+    assert [gizmo in terms.ids(held.text(row).bag) for row in (0, 29, 30)] == [True, True, False]
+
+
+def test_text_is_read_once_and_again_only_when_it_changes(tmp_path, monkeypatch):
+    reports = [report(n, f"fault {n}") for n in range(5)]
+    engine_for(tmp_path, reports)
+    read, seen = library.read, []
+    monkeypatch.setattr(library, "read", lambda r, *rest: seen.append(r.id) or read(r, *rest))
+    engine_for(tmp_path, [replace(reports[1], severity="major"), replace(reports[2], summary="x")])
+    assert seen == ["2"]
+
+
+def test_an_older_report_imported_later_is_found_and_a_purged_one_is_not(tmp_path):
+    engine = trained(tmp_path, [report(5, "printer jams"), report(6, "login fails")])
+    history = engine.evidence.history
+    history.store([report(1, "scanner smokes")])
+    history.purge(["5"])
+    engine.evidence.catch_up()
+    found = engine.suggest(report(9, "scanner smokes and printer jams")).duplicates
+    assert [duplicate.id for duplicate in found] == ["1", "6"]
+    assert [d.id for d in engine.suggest(report(3, "login fails")).duplicates] == ["1"]
+
+
+def test_reports_filed_in_one_instant_keep_their_order(tmp_path):
+    first = report(1, "printer jams")
+    engine = trained(tmp_path, [])
+    engine.add([first, second := replace(first, id="2")])
+    assert engine.suggest(first).duplicates == ()
+    assert [duplicate.id for duplicate in engine.suggest(second).duplicates] == ["1"]
+
+
+def test_the_encoder_matches_reports_that_share_no_word(tmp_path):
+    older = ["program freezes at launch", "wrong colour in toolbar", "invoice total is too high"]
+    reports = [report(n, summary) for n, summary in enumerate(older)]
+    engine = trained(tmp_path, reports, encoder={"enabled": True})
+    assert engine.suggest(report(9, "app hangs during startup")).duplicates[0].id == "0"
+
+
+def test_the_encoder_is_read_from_a_folder(tmp_path):
+    stock = EncoderSettings()
+    (tmp_path / "onnx").mkdir()
+    for file in "tokenizer.json", stock.file:
+        (tmp_path / file).symlink_to(encoder._locate(stock.model, file))
+    ours = encoder.Encoder(EncoderSettings(model=str(tmp_path))).vector("printer jams")
+    np.testing.assert_array_equal(ours, encoder.open_encoder(stock).vector("printer jams"))
+
+
+def test_a_missing_encoder_is_an_error_with_its_mend(tmp_path):
+    with pytest.raises(UserError, match=r"encoder\.enabled = false"):
+        engine_for(tmp_path, [report(1, "fault")], encoder={"model": str(tmp_path)})

@@ -1,0 +1,134 @@
+"""One path through time: what happened after a report's filing never shapes its answer."""
+
+import random
+from datetime import timedelta
+
+import msgspec
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from adapters.report import Change, Comment
+from tests.models.trackers import engine_for
+from triagebot.demo.sample import DEVELOPERS, generate
+from triagebot.duplicates.pairs import pairs_of
+from triagebot.fixers.candidates import candidates_for
+from triagebot.model import Model
+
+SAMPLE = generate(size=500)
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    engine = engine_for(tmp_path_factory.mktemp("whole"), SAMPLE.reports)
+    card, files = engine.fit(SAMPLE.end)
+    engine.use(model := Model.from_files(files), card, "v1")
+    assert model.duplicates.ranker.weights and model.fixers.ranker.weights and model.fixers.graph
+    return engine, model
+
+
+def view(engine, model, report):
+    """The features of all three models, and the suggestion."""
+    evidence = engine.evidence
+    case = evidence.case(report, report.created.timestamp())
+    pairs = pairs_of(evidence, case, model.duplicates.signals).choice
+    people = candidates_for(evidence, case, [], np.zeros(0, int)).choice
+    arrays = [pairs.features, pairs.context, people.features, people.context]
+    arrays += (
+        model.severity.describer(evidence, [case]).dense,
+        model.fixers.graph.opinion(evidence, case),
+    )
+    return arrays, msgspec.to_builtins(engine.suggest(report))
+
+
+def assert_same(ours, theirs):
+    if isinstance(ours, dict):
+        assert_same(list(ours.items()), list(theirs.items()))
+    elif isinstance(ours, list | tuple):
+        for one, other in zip(ours, theirs, strict=True):
+            assert_same(one, other)
+    elif isinstance(ours, float | np.ndarray):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5)
+    else:
+        assert ours == theirs
+
+
+def another_future(report, moment, rng):
+    """The report as it stood at `moment`, and then a made-up life."""
+    then, time = report.as_of(moment), moment + timedelta(seconds=rng.randint(1, 10**6))
+    who = rng.choice([*DEVELOPERS, "stranger"])
+    if then.resolution:
+        return replace(then, comments=(*then.comments, Comment(author=who, time=time)))
+    fields = {
+        "summary": f"{rng.choice(SAMPLE.reports).summary} again",
+        "component": "Elsewhere",
+        "severity": rng.choice(["blocker", "trivial"]),
+        "assignee": who,
+        "resolution": rng.choice(["FIXED", "DUPLICATE"]),
+    }
+    changes = [
+        Change(time=time, who=who, field=field, old=getattr(then, field), new=new)
+        for field, new in fields.items()
+    ]
+    other = rng.choice(SAMPLE.reports).id if fields["resolution"] == "DUPLICATE" else None
+    return replace(
+        then, **fields, history=(*then.history, *changes), resolved=time, duplicate_of=other
+    )
+
+
+@pytest.mark.parametrize("future", ["removed", "changed"])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_future_changes_no_feature_and_no_suggestion(whole, tmp_path, seed, future):
+    rng = random.Random(seed)
+    asked = rng.choice(SAMPLE.reports[100:-20])
+    moment = asked.created
+    reports = [r.as_of(moment) for r in SAMPLE.reports if r.created <= moment]
+    if future == "changed":
+        reports = [another_future(report, moment, rng) for report in reports]
+        reports += [
+            replace(asked.as_filed(), id=f"late{n}", created=moment + timedelta(seconds=n))
+            for n in range(1, 40)
+        ]
+    engine, model = whole
+    other = engine_for(tmp_path, reports)
+    other.use(model, engine.card, "v1")
+    assert_same(view(engine, model, asked.as_filed()), view(other, model, asked.as_filed()))
+
+
+def test_the_past_does_change_them(whole, tmp_path):
+    engine, model = whole
+    other = engine_for(tmp_path, [report.as_filed() for report in SAMPLE.reports])
+    other.use(model, engine.card, "v1")
+    asked = SAMPLE.reports[-30].as_filed()
+    with pytest.raises(AssertionError):
+        assert_same(view(engine, model, asked), view(other, model, asked))
+
+
+def test_a_history_taken_in_piecemeal_answers_like_one_read_at_once(whole, tmp_path):
+    engine, model = whole
+    live = engine_for(tmp_path, [])
+    live.use(model, engine.card, "v1")
+    for moment in [*(report.created for report in SAMPLE.reports[300::25]), SAMPLE.end]:
+        live.evidence.history.store(r.as_of(moment) for r in SAMPLE.reports if r.created <= moment)
+        live.evidence.catch_up()
+        live.suggest(SAMPLE.reports[250].as_filed())
+    for report in SAMPLE.arrivals:
+        assert_same(view(engine, model, report), view(live, model, report))
+
+
+def test_a_report_answered_late_does_not_see_its_own_triage(whole, tmp_path):
+    engine, model = whole
+    asked = next(r for r in SAMPLE.reports[400:] if r.resolution == "FIXED")
+    other = engine_for(tmp_path, [r.as_filed() if r is asked else r for r in SAMPLE.reports])
+    other.use(model, engine.card, "v1")
+    ours, theirs = (e.suggest(asked.as_filed(), now=SAMPLE.end) for e in (engine, other))
+    assert [f.name for f in ours.fixers] == [f.name for f in theirs.fixers]
+    assert_same(ours.severity.probabilities, theirs.severity.probabilities)
+
+
+def test_its_own_level_priority_and_assignee_do_not_sway_the_prediction(whole):
+    engine, _ = whole
+    swayed = replace(SAMPLE.vague, severity="critical", priority="P1", assignee=DEVELOPERS[0])
+    plain, other = engine.suggest(SAMPLE.vague), engine.suggest(swayed)
+    assert plain.severity.probabilities == other.severity.probabilities
+    assert (plain.duplicates, plain.fixers) == (other.duplicates, other.fixers)
