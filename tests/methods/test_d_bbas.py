@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-from zlib import crc32
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from scipy.special import expit, softmax
 from sklearn.metrics import roc_auc_score
 
-from tests.methods.trackers import nonsense, report
+from tests.methods.trackers import nonsense, report, token_vectors
 from triagebot.arrays import pack, unpack
 from triagebot.duplicates.d_bbas import Signals
 from triagebot.duplicates.d_bbas.doc2vec import Doc2Vec
@@ -23,12 +22,6 @@ TOPICS = "ui", "db", "net", "io"
 
 def signals(*parts):
     return {"duplicates": {"signals": parts}}
-
-
-def token_vectors(text):
-    """An encoder to which no two words are related."""
-    seeds = [crc32(word.encode()) for word in ["start", *text.split()]]
-    return np.float32([np.random.default_rng(seed).normal(size=16) for seed in seeds])
 
 
 def test_the_tower_is_word_attention_then_a_highway():

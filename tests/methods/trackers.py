@@ -1,6 +1,10 @@
 """Small trackers, written by hand or with a signal planted in them."""
 
 from datetime import UTC, datetime, timedelta
+from functools import cache
+from zlib import crc32
+
+import numpy as np
 
 from adapters.report import Report
 from triagebot.config import Config
@@ -31,3 +35,13 @@ def evidence_of(reports, state_dir, sections):
 def nonsense(random, topic, count):
     """Words that only this topic uses."""
     return " ".join(f"{topic}{'bcdfghjklmnp'[n]}x" for n in random.integers(12, size=count))
+
+
+def token_vectors(text):
+    """An encoder to which no two words are related."""
+    return np.float32([_word_vector(word) for word in ["start", *text.split()]])
+
+
+@cache
+def _word_vector(word):
+    return np.random.default_rng(crc32(word.encode())).normal(size=16)

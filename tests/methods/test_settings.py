@@ -1,0 +1,96 @@
+"""Each method's setting trains, is stored, loads, and has a say in the engine's answers."""
+
+from contextlib import closing
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from model_store import ModelStore
+from tests.methods.trackers import token_vectors
+from triagebot.config import Config
+from triagebot.demo.sample import generate
+from triagebot.engine import Engine
+from triagebot.model import Model
+from triagebot.storage.history import History
+from triagebot.text import encoder
+
+# The three questions are learnt apart, so one training tries a setting of each.
+SETTINGS = {
+    "classic, threshold graph, self-training": lambda donor: {
+        "duplicates": {"signals": ["classic"]},
+        "fixers": {"graph": "threshold", "alpha": 0.65},
+        "severity": {"self_training": True},
+    },
+    "doc2vec, msdbt, donor": lambda donor: {
+        "duplicates": {"signals": ["doc2vec"]},
+        "fixers": {"msdbt": "small"},
+        "severity": {"donor": donor},
+    },
+    "siamese, no graph, costs": lambda donor: {
+        "duplicates": {"signals": ["siamese"]},
+        "fixers": {"graph": "off"},
+        "severity": {"costs": {"severe": {"normal": 20}}},
+    },
+}
+
+
+class StandIn(encoder.Encoder):
+    """Needs no download."""
+
+    def __init__(self, settings):
+        self.token_vectors = token_vectors
+
+
+@pytest.fixture(scope="module")
+def donor(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("donor")
+    with closing(History(folder)) as history:
+        history.store(generate(size=200, seed=2).reports)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def answer(tmp_path_factory):
+    """Trains under some settings, and answers with the model as another engine loads it."""
+    sample, state = generate(size=400), tmp_path_factory.mktemp("state")
+
+    def answer(sections):
+        config = Config(state_dir=state, encoder={"model": "stand-in"}, **sections)
+        trainer, engine = Engine(config, history), Engine(config, history)
+        trainer.refresh()
+        model, card = Model.fit(trainer.evidence, sample.end)
+        store = ModelStore(config.models_dir)
+        version = store.save(model.files(), msgspec.to_builtins(card)).name
+        store.promote(version)
+        trainer.use(model, card, version)
+        engine.refresh()
+        suggestion = engine.suggest(sample.duplicate)
+        assert suggestion == trainer.suggest(sample.duplicate)
+        assert suggestion.duplicates[0].id == sample.original.id
+        return suggestion
+
+    with pytest.MonkeyPatch.context() as patch, closing(History(state)) as history:
+        patch.setattr(encoder, "Encoder", StandIn)
+        history.store(
+            replace(report, severity=None) if n % 5 == 0 else report
+            for n, report in enumerate(sample.reports)
+        )
+        yield answer
+
+
+@pytest.fixture(scope="module")
+def by_default(answer):
+    return answer({})
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_a_setting_changes_the_answer_to_its_question(answer, by_default, donor, settings):
+    suggestion = answer(SETTINGS[settings](donor))
+    assert suggestion.duplicates != by_default.duplicates
+    assert suggestion.fixers != by_default.fixers
+    assert suggestion.severity.probabilities != by_default.severity.probabilities
+
+
+def test_without_a_change_of_settings_the_answer_stays(answer, by_default):
+    assert replace(answer({}), model=by_default.model) == by_default
