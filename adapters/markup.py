@@ -5,7 +5,7 @@ import unicodedata
 
 from adapters.report import Report
 
-_URL_MARK = re.compile(r":/|\bwww\.|\bmailto:", re.IGNORECASE)
+_URL_MARK = re.compile(r":/|\bwww\.|mailto:", re.IGNORECASE)
 
 
 def one_line(words: str) -> str:

@@ -51,10 +51,10 @@ def test_a_bad_line_holds_up_no_other_and_a_later_line_amends(site, bot, origina
     append(site, '{"id": "50", "summary": ')
     append(site, json.dumps({"id": id, "summary": "Saving drops a page"}))
     bot.poll()
-    assert len(site.bot_comments(id)) == 1
+    assert "the last page" in bot.decision(id).comment
     append(site, json.dumps({"id": original, "restricted": True}))
     bot.poll()
-    assert bot.history.get(original) is None
+    assert b"the last page" not in bot.stored()
 
 
 def test_a_line_that_a_crash_cut_short_does_not_count(site, bot):

@@ -10,7 +10,7 @@ import structlog
 from msgspec.structs import replace
 
 from adapters.report import Report
-from adapters.tracker import Defaults, LoginFailed, Tracker, TrackerError, Unavailable
+from adapters.tracker import Defaults, LoginFailed, Tracker, Unavailable
 from triagebot.answering import comment, policy, rules
 from triagebot.answering.intake import Intake, amended
 from triagebot.answering.outbox import Outbox, print_now
@@ -20,6 +20,7 @@ from triagebot.card import ModelCard
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.errors import UserError
+from triagebot.service.records import EXPECTED, cause
 from triagebot.storage.history import OWN_ACCOUNT, History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import GONE, Decision, State, mentioned, without
@@ -226,13 +227,12 @@ class Cycle:
         """A passing failure is tried again at the next poll, any other after ever longer pauses."""
         now, earlier = self._clock(), self._ledger.decisions.get(id)
         failures = 1 + (earlier.failures if earlier else 0)
-        expected = isinstance(error, TrackerError | UserError)
-        cause = str(error) if expected else f"{type(error).__name__}: {error}"
-        log.error("could not answer", report=id, cause=cause, exc_info=not expected)
+        why = cause(error)
+        log.error("could not answer", report=id, why=why, exc_info=not isinstance(error, EXPECTED))
         passing = isinstance(error, Unavailable) and failures < _TRIES
         state: State = "waiting" if passing else "set aside"
         retry = now if passing else _next_try(now, failures)
-        decision = amended(earlier, id, now, state, cause, retry=retry)
+        decision = amended(earlier, id, now, state, why, retry=retry)
         self._ledger.decisions.record(replace(decision, failures=failures))
         return state
 

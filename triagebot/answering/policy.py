@@ -1,13 +1,12 @@
 """Chooses what is worth saying and doing. Pure: it needs no tracker, ledger or network."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from adapters.report import Report
 from adapters.tracker import Defaults, Edit, Tracker
 from triagebot.answering.roster import Roster
-from triagebot.answering.rules import among, set_by_others
+from triagebot.answering.rules import already_knows, among, set_by_others
 from triagebot.card import Claim, ModelCard
 from triagebot.config import Config
 from triagebot.storage.ledger.decisions import Shown
@@ -144,7 +143,7 @@ def why_not_claimed(
     if threshold is None:
         return f"on past reports it was never right {precision:.0%} of the time"
     if probability < threshold:
-        return f"{probability:.0%} is below the threshold of {threshold:.0%}"
+        return f"its probability is below the threshold of {threshold:.0%}"
     return None
 
 
@@ -190,7 +189,7 @@ class _Policy:
                 refusals.append(why)
             elif other is None or other.id == self.report.id or other.created > self.report.created:
                 refusals.append("the best match may not be cited")
-            elif _already_knows(self.report, other):
+            elif already_knows(self.report, other):
                 refusals.append("it already links to the best match, or mentions it")
             else:
                 figure = duplicate.probability if self.card.calibrated("duplicate") else None
@@ -206,7 +205,7 @@ class _Policy:
 
     def _severity(self) -> Level | str:
         settings = self.config.severity
-        hint = self.suggestion.severity and self.suggestion.severity.hint
+        hint = self.suggestion.severity.hint if self.suggestion.severity else None
         if not settings.enabled:
             return _OFF
         if hint is None or among(self.report.severity, [hint.level]):
@@ -296,18 +295,3 @@ class _Policy:
             if len(cited) == len(reason.reports):
                 return Why(reason.text, cited)
         return None
-
-
-def _already_knows(report: Report, other: Report) -> bool:
-    if other.id in (*report.links, report.duplicate_of):
-        return True
-    if report.id in (*other.links, other.duplicate_of):
-        return True
-    name = re.escape(other.name)
-    # A short number alone is more often a count or a version than a report.
-    short = other.name.isdigit() and len(other.name) < 5
-    before = (
-        r"(?:\b(?:bugs?|issues?|reports?|duplicate of|id)[ =:#]*|#)" if short else r"(?<![\w.])"
-    )
-    text = f"{report.summary}\n{report.description or ''}"
-    return re.search(rf"{before}{name}(?!\w|\.\d)", text, re.IGNORECASE) is not None

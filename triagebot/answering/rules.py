@@ -1,5 +1,6 @@
 """Which reports are the bot's to answer, and which fields are its to change."""
 
+import re
 from collections.abc import Collection, Mapping
 
 from adapters.report import Person, Report
@@ -46,6 +47,22 @@ def visitors(report: Report, bot: str | None) -> set[str | None]:
 def set_by_others(report: Report, field: str, bot: str | None) -> bool:
     """Whether anyone but the bot has changed the field since the report was filed."""
     return any(c.field == field and (bot is None or c.who != bot) for c in report.history or ())
+
+
+def already_knows(report: Report, other: Report) -> bool:
+    """Whether the two are linked, or the report mentions the other."""
+    if other.id in (*report.links, report.duplicate_of):
+        return True
+    if report.id in (*other.links, other.duplicate_of):
+        return True
+    name = re.escape(other.name)
+    # A short number alone is more often a count or a version than a report.
+    short = other.name.isdigit() and len(other.name) < 5
+    before = (
+        r"(?:\b(?:bugs?|issues?|reports?|duplicate of|id)[ =:#]*|#)" if short else r"(?<![\w.])"
+    )
+    text = f"{report.summary}\n{report.description or ''}"
+    return re.search(rf"{before}{name}(?!\w|\.\d)", text, re.IGNORECASE) is not None
 
 
 def is_live(report: Report, config: Config) -> bool:
