@@ -252,7 +252,7 @@ def test_methods_are_compared_with_the_config_as_it_is(tmp_path):
     ("lows", "verdict"),
     [
         ((0.01, -0.01), "better"),
-        ((-0.01, -0.01), "no clear change"),
+        ((-0.01, -0.01), "unclear"),
         ((-0.01, -0.05), "worse"),
         ((0.01, -0.05), "mixed"),
     ],

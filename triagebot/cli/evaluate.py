@@ -25,7 +25,7 @@ def evaluate(
     ] = None,
     trainings: Annotated[
         int, typer.Option(min=1, metavar="N", help="Train this often along the way.")
-    ] = 3,
+    ] = 2,
     methods: Annotated[
         bool, typer.Option("--methods", help="Also try the other method settings. Slow.")
     ] = False,

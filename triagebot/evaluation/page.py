@@ -64,7 +64,7 @@ def _components(run: Backtest) -> list[Component]:
     masks = np.array([[place == name for place in places] for name, _ in busiest], float)
     columns = [charts.headline_by(run, question, masks) for question in FIGURES]
     rows = zip(busiest, zip(*columns, strict=True), strict=True)
-    return [Component(name, count, figures) for (name, count), figures in rows]
+    return [Component(name, count, figures) for (name, count), figures in rows if any(figures)]
 
 
 def _examples(run: Backtest) -> Iterator[Example]:

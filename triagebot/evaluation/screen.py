@@ -10,6 +10,8 @@ from triagebot.evaluation import wording
 from triagebot.evaluation.findings import Findings
 from triagebot.evaluation.wording import Cell, Sheet
 
+_CELL_WIDTH = 16  # a header wraps, so that the tables fit 80 columns
+
 
 def print_findings(found: Findings) -> None:
     show(*_parts(found))
@@ -26,23 +28,26 @@ def _parts(found: Findings) -> Iterator[RenderableType]:
     for note in found.notes:
         yield from ("", line(f"Note: {note}", "yellow"))
     questions = found.questions.items()
-    yield from _sheets([wording.ranking(*pair) for pair in questions], wording.RANKING_KEY)
+    yield from _sheets([wording.ranking(*pair) for pair in questions], wording.RANKING_KEY, " ")
     compared = (wording.comparison(*pair) for pair in questions)
-    yield from _sheets([sheet for sheet in compared if sheet.rows], wording.COMPARISON_KEY)
+    yield from _sheets([sheet for sheet in compared if sheet.rows], wording.COMPARISON_KEY, "\n")
 
 
-def _sheets(sheets: Sequence[Sheet], key: str) -> Iterator[RenderableType]:
+def _sheets(sheets: Sequence[Sheet], key: str, gap: str) -> Iterator[RenderableType]:
+    """`gap` parts a cell's text from its aside."""
     for sheet in sheets:
         yield from ("", line(sheet.title, "bold"))
         if sheet.rows:
             rows = table(*sheet.headers)
+            for column in rows.columns[1:]:
+                column.max_width = _CELL_WIDTH
             for cells in sheet.rows:
-                rows.add_row(*map(_text, cells))
+                rows.add_row(*(_text(cell, gap) for cell in cells))
             yield rows
     if sheets:
         yield from ("", line(key, "dim"))
 
 
-def _text(cell: Cell) -> Text:
+def _text(cell: Cell, gap: str) -> Text:
     parts = line(cell.text, "bold" if cell.best else ""), line(cell.aside, "dim")
-    return Text(" ").join(filter(None, parts))
+    return Text(gap).join(filter(None, parts))

@@ -156,11 +156,11 @@ def _verdict(method: Method, figures: tuple[str, ...]) -> Cell:
     better, worse = any(gain.low > 0 for gain in gains), any(gain.high < 0 for gain in gains)
     if better != worse:
         return Cell("better" if better else "worse", best=better)
-    return Cell("" if method.name == CONFIGURED else "mixed" if better else "no clear change")
+    return Cell("" if method.name == CONFIGURED else "mixed" if better else "unclear")
 
 
 RANKING_KEY = "The ranked lists, whatever the thresholds, with 95% intervals."
 COMPARISON_KEY = (
-    "Beside a changed setting's figure is the 95% interval of its gain. The cost is that of one"
+    "With a changed setting's figure is the 95% interval of its gain. The cost is that of one"
     " training of this question, then of one answer."
 )
