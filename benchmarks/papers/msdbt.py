@@ -61,7 +61,7 @@ def run(lesson: Lesson) -> None:
         for b, r in zip(bare, filed, strict=True)
     ]
     methods = {
-        "MSDBT": opinions,
+        "MSDBT": np.array([opinion.probabilities for opinion in opinions]),
         "SVM on the text, as in the paper": svm(lesson, bare, fixers, positions),
         "SVM on the text, product and component": svm(lesson, placed, fixers, positions),
     }

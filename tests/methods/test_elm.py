@@ -83,8 +83,8 @@ def test_self_training_learns_a_word_that_no_labelled_report_holds():
 
     labelled = of([[1, 0, 0], [0, 1, 0]] * 5), np.eye(2)[[0, 1] * 5], np.ones(10)
     first, *_, last = rounds(fit, *labelled, of([[0, 1, 1]] * 5))
-    assert first.word_weights[2, 1] == 0
-    assert last.word_weights[2, 1] > 0.02
+    assert first.output_weights[-1, 1] == 0
+    assert last.output_weights[-1, 1] > 0.02
 
 
 def test_with_nothing_unlabelled_self_training_changes_nothing():

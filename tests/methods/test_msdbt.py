@@ -28,7 +28,7 @@ def by_words(count):
 
 
 def share_right(model, opinions, reports):
-    named = [model.people[n] for n in opinions.argmax(axis=1)]
+    named = [model.people[opinion.probabilities.argmax()] for opinion in opinions]
     return np.mean([name == one.assignee for name, one in zip(named, reports, strict=True)])
 
 
@@ -72,8 +72,9 @@ def test_it_learns_from_the_words_and_answers_alike_once_stored(lesson_of):
     stored = pack(model)
     assert b"uibx" not in stored
     live = lesson.evidence.case(reports[-1], reports[-1].created.timestamp())
-    opinion = unpack(stored, MsdbtModel).opinion(lesson.evidence, live)
-    np.testing.assert_array_equal(opinion, model.opinion(lesson.evidence, lesson.cases[-1]))
+    opinion = unpack(stored, MsdbtModel).opinion(lesson.evidence, live).probabilities
+    at_filing = model.opinion(lesson.evidence, lesson.cases[-1])
+    np.testing.assert_array_equal(opinion, at_filing.probabilities)
     assert model.people[opinion.argmax()] == reports[-1].assignee
 
 
@@ -94,5 +95,5 @@ def test_an_opinion_knows_no_fix_that_came_after_the_filing(lesson_of):
     opinions = []
     for history in reports, other:
         model, opinion = MsdbtModel.fit(lesson_of(history, **SMALL), np.array([40]))
-        opinions.append(dict(zip(model.people, opinion[0], strict=True)))
+        opinions.append(dict(zip(model.people, opinion[0].probabilities, strict=True)))
     assert opinions[0] == opinions[1]

@@ -36,7 +36,7 @@ def view(engine, model, report):
     arrays = [pairs.features, pairs.context, people.features, people.context]
     arrays += (
         model.severity.describer(evidence, [case]).dense,
-        model.fixers.graph.opinion(evidence, case),
+        model.fixers.graph.opinion(evidence, case).probabilities,
     )
     return arrays, msgspec.to_builtins(engine.suggest(report))
 

@@ -42,8 +42,7 @@ class _Comparison:
         self._our_rarity, self._rarity = bags.rarity(self._our_ids), bags.rarity(self._ids)
         our_weights = _tf(ours) * self._our_rarity
         weights = _tf(theirs) * self._rarity
-        self._is_shared = np.isin(self._ids, self._our_ids, kind="table")
-        shared = np.flatnonzero(self._is_shared)
+        self._shared = shared = np.flatnonzero(bags.among(self._ids, self._our_ids))
         cells = self._owners * len(Kind) + self._kinds
         match = np.searchsorted(self._our_ids, self._ids[shared])
 
@@ -65,7 +64,7 @@ class _Comparison:
         """Siblings share all but one telling word, which the other report never uses at all."""
         is_ours = (self._our_ids >> terms.HASH_BITS) == Kind.TITLE
         our_words = self._our_ids[is_ours] - _TITLE_TO_WORD
-        hit = np.flatnonzero(np.isin(self._ids, our_words, kind="table"))
+        hit = self._shared[self._bags.among(self._ids[self._shared], our_words)]
         unused = np.tile(self._bags.rarity(our_words), (self._size, 1))
         total = unused.sum(axis=1) + 1e-6
         unused[self._owners[hit], np.searchsorted(our_words, self._ids[hit])] = 0
@@ -73,7 +72,7 @@ class _Comparison:
         titles = np.flatnonzero(self._kinds == Kind.TITLE)
         their_words, owners = self._ids[titles] - _TITLE_TO_WORD, self._owners[titles]
         rarity = self._bags.rarity(their_words)
-        foreign = rarity * ~np.isin(their_words, self._our_ids, kind="table")
+        foreign = rarity * ~self._bags.among(their_words, self._our_ids)
         rarest_foreign = np.zeros(self._size, np.float32)
         np.maximum.at(rarest_foreign, owners, foreign)
         their_total = np.bincount(owners, rarity, self._size) + 1e-6
@@ -88,5 +87,5 @@ class _Comparison:
 
 
 def _tf(bag: Array) -> Array:
-    weights: Array = 1 + np.log(terms.counts(bag).astype(np.float32))
+    weights: Array = 1 + np.log(terms.counts(bag), dtype=np.float32)
     return weights

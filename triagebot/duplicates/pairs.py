@@ -59,8 +59,7 @@ def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
         features[f"{name} above tenth"] = features[name] - ranked[:10].mean()
     table = np.array([features[name] for name in sorted(features)], np.float32).T
     # Before any duplicate is marked: close in words and meaning, and not long ago.
-    closeness = (similarity + features["word cosine"] ** 2) / 2
-    guess = 16 * (closeness - 0.6) - 0.2 * features["age"]
+    guess = 14 * similarity - 0.4 * features["age"] - 7.3
     return Pairs(rows, groups, features, Choice(table, habits(evidence, case), guess))
 
 

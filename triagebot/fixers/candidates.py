@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from zlib import crc32
+from math import log1p
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from triagebot.arrays import Array, best
 from triagebot.evidence.cases import Case, Evidence
 from triagebot.evidence.events import Act
 from triagebot.evidence.habits import LONG_AGO, habits, log_age, recent, record_of
-from triagebot.evidence.logs import SUBJECT, TIME
+from triagebot.evidence.logs import ROW, SUBJECT, TIME
 from triagebot.evidence.timeline import ACT, Scope
+from triagebot.fixers.opinion import Opinion
 from triagebot.learning.ranker import Choice
 from triagebot.text.neighbours import DAY
 
@@ -43,6 +44,7 @@ _LOGS = {
     (Scope.VERSION, Act.FIXED): 0.05,
 }
 _NEAR_GUESS = np.array([1.0, 0.3, 0.05, 0.15, 0.1, 0.1])  # for each of `_WORK`
+_RECORDED = (Act.FIXED, Act.ASSIGNED, Act.JOINED, Act.FILED)
 _FLOOR = 0.003  # a share below this is as good as none
 
 
@@ -53,21 +55,15 @@ class Candidates:
     choice: Choice
 
 
-@dataclass(frozen=True)
-class Opinion:
-    """A model's probability for each of some people."""
-
-    people: Array  # codes
-    probabilities: Array
-
-
 def candidates_for(
-    evidence: Evidence, case: Case, opinions: Sequence[Opinion], barred: Array
+    evidence: Evidence, case: Case, opinions: Sequence[tuple[Array, Opinion]], barred: Array
 ) -> Candidates:
-    """`barred` holds the codes of the accounts that are never offered."""
+    """Each opinion comes with the codes of its people. Those in `barred` are never offered."""
     size, reporter = len(evidence.timeline.people), case.scopes[Scope.REPORTER]
-    tallies = _Shares(*_scope_events(evidence, case), len(_LOGS), barred)
-    nearby = _Shares(*_similar_work(evidence, case), len(_WORK), barred)
+    allowed = np.ones(size)
+    allowed[barred] = 0
+    tallies = _Shares(*_scope_events(evidence, case), len(_LOGS), allowed)
+    nearby = _Shares(*_similar_work(evidence, case), len(_WORK), allowed)
     context = habits(evidence, case)
 
     guess = tallies.blend(np.array(list(_LOGS.values())), size) + nearby.blend(_NEAR_GUESS, size)
@@ -76,12 +72,11 @@ def candidates_for(
     own = (np.count_nonzero(fixers == reporter) + 0.1) / (len(fixers) + 1)
     guess *= 1 - own
     guess[reporter] += own
-    believed = np.zeros((len(opinions), size))
-    for row, opinion in zip(believed, opinions, strict=True):
-        row[opinion.people] = opinion.probabilities
+    believed, usual = np.zeros((2, len(opinions), size))
+    for n, (codes, opinion) in enumerate(opinions):
+        believed[n, codes], usual[n, codes] = opinion.probabilities, opinion.usual
     promise = guess + 0.3 * believed.sum(axis=0) * (guess > 0)
-    promise[barred] = 0
-    people = _most_promising(evidence, promise)
+    people = _most_promising(evidence, promise * allowed)
 
     shares = tallies.of(people, size)
     features = np.column_stack(
@@ -89,6 +84,7 @@ def candidates_for(
             np.log(shares + _FLOOR),
             np.log(nearby.of(people, size) + _FLOOR),
             np.log(believed[:, people].T + _FLOOR / 3),
+            np.log((believed[:, people] + _FLOOR / 3) / (usual[:, people] + _FLOOR / 3)).T,
             np.log(guess[people] + 1e-4),
             people == reporter,
             _records(evidence, case, people),
@@ -103,10 +99,10 @@ def candidates_for(
 class _Shares:
     """Each person's share of several lists of events, under several weightings."""
 
-    def __init__(self, people: Array, lists: Array, weights: Array, count: int, barred: Array):
-        self._people, self._lists, self._weights, self._count = people, lists, weights, count
-        self._weights *= ~np.isin(people, barred, kind="table")
-        self.totals = np.array([np.bincount(lists, w, count) for w in weights], float)
+    def __init__(self, people: Array, lists: Array, weights: Array, count: int, allowed: Array):
+        self._people, self._lists, self._count = people.astype(np.intp), lists, count
+        self._weights = weights * allowed.take(self._people)
+        self.totals = np.array([np.bincount(lists, w, count) for w in self._weights], float)
 
     def blend(self, worth: Array, size: int) -> Array:
         scale = worth / (self.totals[1] + 0.5)
@@ -147,12 +143,15 @@ def _similar_work(evidence: Evidence, case: Case) -> tuple[Array, Array, Array]:
         case.near.similarity - case.near.similarity.max(initial=0), [0] * len(mentioned)
     )
     gap, days = gap[owners], (case.now - events[:, TIME]) / DAY
+    titles = evidence.library.title_vectors[rows].astype(np.float32) @ case.text.title_vector
+    title_gap = (titles - titles.max(initial=0))[owners]
     weights = [
         np.exp(20 * gap) / (1 + days / 700),
         np.exp(8 * gap) / (1 + days / 100),
         np.exp(8 * gap - days / 30),
         np.exp(4 * gap),
         owners >= len(case.near.rows),
+        np.exp(15 * title_gap) / (1 + days / 300),
     ]
     return events[:, SUBJECT], events[:, ACT].astype(np.int64), np.array(weights)
 
@@ -160,24 +159,30 @@ def _similar_work(evidence: Evidence, case: Case) -> tuple[Array, Array, Array]:
 def _most_promising(evidence: Evidence, promise: Array) -> Array:
     """Ties go by name, never by code: codes depend on what else the history holds."""
     names = evidence.timeline.people.names
-    bar = np.sort(promise[best(promise, _CANDIDATES)])[0] * (1 - 1e-6)
-    codes = [c for c in np.flatnonzero((promise >= bar) & (promise > 0)).tolist() if names[c]]
-    codes.sort(key=lambda c: (-float(f"{promise[c]:.5g}"), crc32(str(names[c]).encode())))
-    return np.array(codes[:_CANDIDATES], np.int64)
+    codes = np.flatnonzero(promise)
+    codes = codes[best(promise[codes], 2 * _CANDIDATES)]
+    rounded = np.log(promise[codes]).round(4).tolist()
+    ranked = zip(rounded, (names[code] for code in codes.tolist()), codes.tolist(), strict=True)
+    people = [code for *_, code in sorted((-log, name, code) for log, name, code in ranked if name)]
+    return np.array(people[:_CANDIDATES], np.int64)
 
 
 def _records(evidence: Evidence, case: Case, people: Array) -> Array:
-    """How much each has done anywhere, how lately, and since when."""
+    """How much each has done anywhere, how lately and since when, and what is on their plate."""
     now, never = int(case.now), int(case.now) - LONG_AGO
-    cells = []
+    cells, loads = [], []
     for person in people.tolist():
-        for act in Act.FIXED, Act.ASSIGNED, Act.JOINED, Act.FILED:
-            log = record_of(evidence, case, person, act)
+        logs = [record_of(evidence, case, person, act) for act in _RECORDED]
+        for log in logs:
             n = len(log)
             cells.append(
                 (n, log.item(-1, TIME), log.item(max(0, n - 5), TIME), log.item(0, TIME))
                 if n
                 else (0, never, never, never)
             )
+        fixed, given = logs[0][-80:, ROW].tolist(), set(logs[1][-30:, ROW].tolist())
+        undone = len(given.difference(fixed))
+        loads.append((log1p(undone), (undone + 1) / (len(given) + 2)))
     table = np.array(cells, float).reshape(len(people), 4, 4)
-    return np.hstack([np.log1p(table[..., 0]), log_age(now - table[..., 1:]).reshape(-1, 12)])
+    ages = log_age(now - table[..., 1:]).reshape(-1, 12)
+    return np.hstack([np.log1p(table[..., 0]), ages, np.reshape(loads, (-1, 2))])

@@ -13,6 +13,7 @@ from triagebot.evidence.events import Act
 from triagebot.evidence.logs import SUBJECT
 from triagebot.evidence.timeline import ACT, second
 from triagebot.fixers.gcn import Gcn, Graph
+from triagebot.fixers.opinion import Opinion
 from triagebot.fixers.threshold import joined
 from triagebot.learning.inputs import Columns
 from triagebot.learning.lesson import Lesson
@@ -26,7 +27,8 @@ _MOST_PEOPLE = 400
 _SPAN = 12_000  # the newest cases that a round learns from
 _HALF_LIFE = 3000
 _ROUNDS = 4
-_EPOCHS = 25, 12  # in the first round, and in each later one
+_USUAL_OVER = 1500
+_EPOCHS = 20, 8  # in the first round, and in each later one
 # Most reports are never fixed, but whoever handled them shows what they know about.
 _CREDIT = {Act.FIXED: 1.0, Act.RESOLVED: 0.4, Act.ASSIGNED: 0.3, Act.JOINED: 0.08}
 
@@ -38,9 +40,10 @@ class GraphModel(Struct, frozen=True):
     columns: Columns
     threshold: Threshold | None
     gcn: Gcn
+    usual: np.ndarray
 
     @classmethod
-    def fit(cls, lesson: Lesson, positions: Array) -> tuple["GraphModel", Array]:
+    def fit(cls, lesson: Lesson, positions: Array) -> tuple["GraphModel", list[Opinion]]:
         """The model, and an opinion on each case at `positions` by a GCN from before its filing.
 
         It learns in rounds, so that the ranker meets opinions as good as those on new reports.
@@ -61,20 +64,17 @@ class GraphModel(Struct, frozen=True):
             credit = _credit(lesson, known, people, lesson.filed[end] if len(part) else lesson.now)
             credit *= lesson.recency(known, _HALF_LIFE)[:, None]
             if (labelled := credit.any(axis=1)).any():
-                nodes = known[labelled] - start
-                epochs = _EPOCHS[n > 0]
-                gcn = gcn.trained(
-                    graph, nodes, credit[labelled], epochs=epochs, rate=0.03, decay=0.3
-                )
+                nodes, epochs = known[labelled] - start, _EPOCHS[n > 0]
+                gcn = gcn.trained(graph, nodes, credit[labelled], epochs=epochs, rate=0.03, decay=1)
+            usual = gcn.probabilities(graph, known[-_USUAL_OVER:] - start).mean(axis=0)
             if len(part):
-                opinions.append(gcn.probabilities(graph, part - start))
-        return cls(people, columns, threshold, gcn), np.concatenate(opinions)
+                opinions += [Opinion(row, usual) for row in gcn.probabilities(graph, part - start)]
+        return cls(people, columns, threshold, gcn, usual), opinions
 
-    def opinion(self, evidence: Evidence, case: Case) -> Array:
-        """A probability for each of `people`. The report joins the graph without any training."""
+    def opinion(self, evidence: Evidence, case: Case) -> Opinion:
+        """The report joins the graph without any training."""
         graph = _graph(evidence, [case], self.columns, self.threshold)
-        opinion: Array = self.gcn.probabilities(graph, np.array([0]))[0]
-        return opinion
+        return Opinion(self.gcn.probabilities(graph, np.array([0]))[0], self.usual)
 
 
 def _graph(

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from triagebot.arrays import Array, best
 from triagebot.evidence.cases import Case, Evidence
-from triagebot.fixers.candidates import Opinion, candidates_for
+from triagebot.fixers.candidates import candidates_for
 from triagebot.fixers.graph import GraphModel
 from triagebot.fixers.msdbt import MsdbtModel
 from triagebot.fixers.reasons import reasons
@@ -18,7 +18,7 @@ from triagebot.learning.ranker import Choices, Ranker, Regimen
 from triagebot.suggestion import Fixer
 from triagebot.terminal import progress
 
-_REGIMEN = Regimen(width=32, members=3, epochs=6, decay=0.1, dropout=0.1, rate=0.003)
+_REGIMEN = Regimen(width=24, members=4, epochs=5, decay=0.3, dropout=0.05, rate=0.006)
 _FEWEST_TO_LEARN = 100
 _MOST_EXAMPLES = 6000
 _HALF_LIFE = 8000
@@ -52,7 +52,7 @@ class FixerModel(Struct, frozen=True):
         known = [_codes(evidence, adviser.people) for adviser in model._advisers]
         lists = []
         for k, n in enumerate(progress(positions, "Weighing fixers", len(positions))):
-            opinions = [Opinion(people, b[k]) for people, b in zip(known, beliefs, strict=True)]
+            opinions = [(people, belief[k]) for people, belief in zip(known, beliefs, strict=True)]
             lists.append(candidates_for(evidence, lesson.cases[n], opinions, barred))
         right = [
             np.array([name == fixers[n] for name in candidates.names], bool)
@@ -87,7 +87,7 @@ class FixerModel(Struct, frozen=True):
 
     def answer(self, evidence: Evidence, case: Case, top: int) -> tuple[Fixer, ...]:
         opinions = [
-            Opinion(_codes(evidence, adviser.people), adviser.opinion(evidence, case))
+            (_codes(evidence, adviser.people), adviser.opinion(evidence, case))
             for adviser in self._advisers
         ]
         candidates = candidates_for(evidence, case, opinions, _codes(evidence, self.not_people))

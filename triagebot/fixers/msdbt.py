@@ -20,6 +20,7 @@ from triagebot.evidence.habits import recent
 from triagebot.evidence.logs import SUBJECT
 from triagebot.evidence.timeline import Scope
 from triagebot.fixers.msdbt_network import PRESETS, Network, Preset
+from triagebot.fixers.opinion import Opinion
 from triagebot.learning.lesson import Lesson
 from triagebot.text import terms
 from triagebot.text.tokens import tokens
@@ -40,7 +41,7 @@ class MsdbtModel(Struct, frozen=True, dict=True):
     weights: dict[str, np.ndarray]
 
     @classmethod
-    def fit(cls, lesson: Lesson, positions: Array) -> tuple["MsdbtModel", Array]:
+    def fit(cls, lesson: Lesson, positions: Array) -> tuple["MsdbtModel", list[Opinion]]:
         """The model, and an opinion on each case at `positions` by a network from before it."""
         evidence, preset = lesson.evidence, PRESETS[lesson.config.fixers.msdbt]
         names = [lesson.outcomes.fixer(report) for report in lesson.final]
@@ -73,15 +74,13 @@ class MsdbtModel(Struct, frozen=True, dict=True):
                 if part is not None:
                     opinions.append(network.probabilities(sequences[np.searchsorted(used, part)]))
         weights = {name: weight.numpy() for name, weight in network.state_dict().items()}
-        return replace(model, weights=weights), np.concatenate(opinions)
+        return replace(model, weights=weights), [*map(Opinion, np.concatenate(opinions))]
 
-    def opinion(self, evidence: Evidence, case: Case) -> Array:
-        """A probability for each of `people`."""
+    def opinion(self, evidence: Evidence, case: Case) -> Opinion:
         is_whole = case.report.description is not None or not len(case.text.lines)
         report = case.report if is_whole else evidence.whole(case.text.row)
         sequences = self._sequences(evidence, [case], [_stems(report, self.preset)])
-        opinion: Array = self._network.probabilities(sequences)[0]
-        return opinion
+        return Opinion(self._network.probabilities(sequences)[0])
 
     @cached_property
     def _network(self) -> Network:

@@ -4,7 +4,7 @@ A small network scores each candidate in the light of the whole list, and a soft
 scores and a "none of these". It corrects a given first guess, so with little data it stays near it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,7 +40,7 @@ class Regimen:
 class Choices:
     """Many lists with their answers, padded to one length."""
 
-    def __init__(self, choices: Sequence[Choice], right: Sequence[Array]) -> None:
+    def __init__(self, choices: Sequence[Choice], right: Iterable[Array]) -> None:
         longest = max(len(choice.guess) for choice in choices)
         shape = len(choices), longest
         self.features = np.zeros((*shape, choices[0].features.shape[1]), np.float32)

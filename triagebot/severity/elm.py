@@ -19,7 +19,7 @@ _STEPS = 40
 
 @dataclass(frozen=True)
 class Inputs:
-    dense: Array  # these feed the hidden layer; each row should be of about unit length
+    dense: Array  # each row should be of about unit length
     words: sparse.csr_array
 
     def __len__(self) -> int:
@@ -36,10 +36,20 @@ class Elm(Struct, frozen=True):
 
     @classmethod
     def fit(
-        cls, inputs: Inputs, targets: Array, costs: Array, *, units: int, ridge: float
+        cls,
+        inputs: Inputs,
+        targets: Array,
+        costs: Array,
+        *,
+        units: int,
+        ridge: float,
+        mixed: int | None = None,
     ) -> "Elm":
-        """Minimise the sum of each row's cost times its squared error, plus the ridge."""
-        shape = inputs.dense.shape[1] + 1, units
+        """Minimise the sum of each row's cost times its squared error, plus the ridge.
+
+        The hidden layer reads the first `mixed` dense inputs, by default all.
+        """
+        shape = (mixed or inputs.dense.shape[1]) + 1, units
         hidden_weights = np.random.default_rng(0).normal(0, 2, shape).astype(np.float32)
         dense = _dense_layer(inputs, hidden_weights)
         costs = costs.astype(np.float32)[:, None]
@@ -56,13 +66,10 @@ class Elm(Struct, frozen=True):
     def memberships(self, inputs: Inputs) -> Array:
         return softmax(self.outputs(inputs))
 
-    @property
-    def word_weights(self) -> Array:
-        return self.output_weights[sum(self.hidden_weights.shape) - 1 :]
-
 
 def _dense_layer(inputs: Inputs, hidden_weights: Array) -> Array:
-    hidden = sigmoid(inputs.dense @ hidden_weights[:-1] + hidden_weights[-1] / 2) - 0.5
+    mixed = inputs.dense[:, : len(hidden_weights) - 1]
+    hidden = sigmoid(mixed @ hidden_weights[:-1] + hidden_weights[-1] / 2) - 0.5
     hidden *= 4 / max(1, hidden_weights.shape[1]) ** 0.5
     return np.hstack([hidden, inputs.dense])
 

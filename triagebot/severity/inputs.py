@@ -15,12 +15,14 @@ from triagebot.severity.scale import Scale
 from triagebot.severity.transfer import Stack
 from triagebot.terminal import progress
 
-_VECTOR_SPREAD = 1.4  # brings the two text vectors to unit length together
+_EVIDENCE_LENGTH = 1.4  # of a typical row, beside words of unit length
+_VECTOR_LENGTH = 0.65  # of each text vector
 
 
 class Describer(Struct, frozen=True):
     scale: Scale
     columns: Columns
+    counted: int  # the leading dense inputs, which are evidence and not text vectors
     centre: np.ndarray  # of the dense inputs
     spread: np.ndarray
     stack: Stack | None = None  # with a donor: the code that both trackers share
@@ -33,9 +35,9 @@ class Describer(Struct, frozen=True):
         columns = Columns.fit([case.report for case in cases], [case.text.bag for case in cases])
         dense = _dense(evidence, cases, scale)
         counted = dense.shape[1] - 2 * len(cases[0].text.vector)
-        spread = np.full(dense.shape[1], _VECTOR_SPREAD, np.float32)
-        spread[:counted] = (dense[:, :counted].std(axis=0) + 0.02) * counted**0.5
-        describer = cls(scale, columns, dense.mean(axis=0), spread)
+        spread = np.full(dense.shape[1], 1 / _VECTOR_LENGTH, np.float32)
+        spread[:counted] = (dense[:, :counted].std(axis=0) + 0.02) * counted**0.5 / _EVIDENCE_LENGTH
+        describer = cls(scale, columns, counted, dense.mean(axis=0), spread)
         return describer, describer._inputs(cases, dense)
 
     def __call__(self, evidence: Evidence, cases: Sequence[Case]) -> Inputs:

@@ -11,7 +11,9 @@ from triagebot.card import Score
 from triagebot.evidence.cases import Case, Evidence
 from triagebot.learning.calibration import ENOUGH
 from triagebot.learning.lesson import Learnt, Lesson
-from triagebot.severity.decision import Memberships, choose, cost_matrix, row_costs
+from triagebot.learning.ranker import Choice, Choices, Ranker, Regimen
+from triagebot.severity.correction import level_choices
+from triagebot.severity.decision import choose, cost_matrix, level_costs
 from triagebot.severity.elm import Elm, Inputs
 from triagebot.severity.hints import Hints
 from triagebot.severity.inputs import Describer
@@ -22,18 +24,21 @@ from triagebot.severity.self_training import Fit, self_trained
 from triagebot.severity.transfer import Donor, donor_reports
 from triagebot.suggestion import Severity
 
-_UNITS = 500
-_RIDGE = 12.0
-_HALF_LIFE = 6000
+_UNITS = 300
+_MOST_RIDGE = 50.0
+_REGIMEN = Regimen(width=16, members=3, epochs=3, decay=0.7, dropout=0.1, rate=0.004)
+_HALF_LIFE = 15_000
+_CORRECTION_HALF_LIFE = 5000
 _MOST_EXAMPLES = 20_000
+_FEWEST_TO_CORRECT = 300
 
 
 class SeverityModel(Struct, frozen=True):
     describer: Describer
-    elm: Elm
-    memberships: Memberships
     costs: np.ndarray
-    hints: Hints
+    elm: Elm
+    correction: Ranker = Ranker()
+    hints: Hints = Hints()
 
     @classmethod
     def fit(cls, lesson: Lesson) -> "Learnt[SeverityModel | None]":
@@ -45,39 +50,58 @@ class SeverityModel(Struct, frozen=True):
         positions = np.flatnonzero(levels >= 0)[-_MOST_EXAMPLES:]
         unrated = np.flatnonzero(levels < 0)[-_MOST_EXAMPLES:]
         cases, levels = [lesson.cases[n] for n in positions], levels[positions]
-        bands = np.array(scale.bands)[levels]
-        costs = cost_matrix(lesson.config.severity, bands[-_HALF_LIFE:])
+        bands, targets = np.array(scale.bands)[levels], np.eye(len(scale.levels))[levels]
+        costs = cost_matrix(lesson.config.severity, bands[-_CORRECTION_HALF_LIFE:])
         describer, inputs, fit = _learner(lesson, cases, scale, unrated)
+        weight = level_costs(scale, costs)[levels] * lesson.recency(positions, _HALF_LIFE)
 
-        def elm(count: int) -> Elm:
-            weight = row_costs(costs)[bands[:count]] * lesson.recency(positions[:count], _HALF_LIFE)
-            targets = np.eye(len(scale.levels))[levels[:count]]
-            return fit(inputs[:count], targets, weight / weight.mean())
+        def elm(rows: Array) -> Elm:
+            return fit(inputs[rows], targets[rows], weight[rows] / weight[rows].mean())
 
-        memberships = Memberships.uncalibrated(scale, costs)
-        model = cls(describer, elm(len(cases)), memberships, costs, Hints())
+        everything = np.arange(len(cases))
+        model = cls(describer, costs, elm(everything))
         held = np.flatnonzero(lesson.is_held_out(positions))
         if len(held) < 2 * ENOUGH or held[0] < 2 * ENOUGH:
             return Learnt(model, limit=f"{len(cases)} rated reports are too few to calibrate")
-        outputs = elm(held[0]).outputs(inputs[held])
-        memberships = memberships.calibrated(outputs, levels[held], lesson.recency(held, 2000))
-        chances = memberships(outputs)
+
+        # Each part's outputs come from an ELM that has not seen it, nor the held-out part.
+        older, settled = everything[: held[0]], everything[: held[-1] + 1]
+        choices = []
+        for part in *np.array_split(older, 2), held:
+            choices += replace(model, elm=elm(np.setdiff1d(older, part)))._choices(inputs[part])
+        data = Choices(choices, targets[settled].astype(bool))
+
+        def correction(rows: Array) -> Ranker:
+            if len(rows) < _FEWEST_TO_CORRECT:
+                return Ranker()
+            return Ranker.fit(data, rows, lesson.recency(rows, _CORRECTION_HALF_LIFE), _REGIMEN)
+
+        chances = correction(older).probabilities_of(data, held)
         filed = [evidence.born[cases[n].text.row].severity for n in held]
         hints, curves, limit = Hints.fit(scale, chances, filed, levels[held], vocabulary)
         by_component = inputs.dense[held, SEVERE_IN_COMPONENT]
         score = _score(chances @ scale.membership, by_component, bands[held])
-        return Learnt(replace(model, memberships=memberships, hints=hints), score, curves, limit)
+        return Learnt(
+            replace(model, correction=correction(settled), hints=hints), score, curves, limit
+        )
 
     def answer(self, evidence: Evidence, case: Case, present: str | None) -> Severity:
         """`present` is the report's level. It has no say in the prediction, only in the hint."""
         scale = self.describer.scale
-        chances = self.memberships(self.elm.outputs(self.describer(evidence, [case])))[0]
+        (choice,) = self._choices(self.describer(evidence, [case]))
+        chances = self.correction.probabilities(choice).astype(float)
+        chances /= chances.sum()
         level = scale.levels[choose(scale, chances, self.costs)]
         why = partial(reasons, evidence, case, self.describer, self.elm)
         if hint := self.hints.hint(scale, chances, present, evidence.config.vocabulary):
             hint = replace(hint, reasons=why(hint.level))
         probabilities = dict(zip(scale.levels, chances.tolist(), strict=True))
         return Severity(level, probabilities, why(level), hint)
+
+    def _choices(self, inputs: Inputs) -> list[Choice]:
+        scale, evidence = self.describer.scale, inputs.dense[:, : self.describer.counted]
+        costs = level_costs(scale, self.costs)
+        return level_choices(scale, costs, self.elm.outputs(inputs), evidence)
 
 
 def _learner(
@@ -86,7 +110,8 @@ def _learner(
     """The inputs and the way to fit them, with the aids for young trackers that are asked for."""
     settings, vocabulary = lesson.config.severity, lesson.config.vocabulary
     describer, inputs = Describer.fit(lesson.evidence, cases, scale)
-    fit: Fit = partial(Elm.fit, units=_UNITS, ridge=_RIDGE)
+    ridge = min(_MOST_RIDGE, 0.7 * len(cases) ** 0.5)
+    fit: Fit = partial(Elm.fit, units=_UNITS, ridge=ridge, mixed=describer.counted)
     if settings.donor:
         reports = donor_reports(settings.donor, lesson.now)
         donor = Donor.of(reports, vocabulary, scale, describer.columns, inputs.words)

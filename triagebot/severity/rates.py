@@ -20,8 +20,9 @@ _SOURCES = (
     (Scope.REPORTER, 100, 400),
     (Scope.REPORTER, 10, 10),
 )
-SEVERE_IN_COMPONENT = 2 * 5 + SEVERE  # its place among the rates, five to a source
-_SHARPNESS = np.array([[20], [6]])
+_SHARPNESS = np.array([[20], [6]])  # two more sources: the nearest reports, and the near ones
+RATES_SHAPE = len(_SOURCES) + len(_SHARPNESS), 5
+SEVERE_IN_COMPONENT = 2 * 5 + SEVERE  # its place among the rates
 _DOUBT = 2  # reports' worth of the tracker's overall rates that each source starts from
 
 

@@ -25,7 +25,8 @@ def reasons(
         ids = tuple(evidence.library.ids[row] for row in alike[:2])
         found.append(Reason(f"people gave {level} to the similar", ids))
     row = columns.rows([case.report], [case.text.bag])
-    pushes = row.data * elm.word_weights[row.indices, scale.index(level)]
+    word_weights = elm.output_weights[len(elm.output_weights) - len(columns.keys) :]
+    pushes = row.data * word_weights[row.indices, scale.index(level)]
     push = dict(zip(columns.keys[row.indices].tolist(), pushes.tolist(), strict=True))
     text = f"{case.report.summary} {(case.report.description or '')[:1000]}"
     by_word = {w: push.get(terms.term(terms.Kind.WORD, s), 0) for s, w in spellings(text).items()}

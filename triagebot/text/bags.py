@@ -16,6 +16,7 @@ class Bags:
         self._counted: Array = np.zeros(0, bool)
         self._holders: Array = np.zeros(terms.SPACE, np.int32)
         self._total = 0
+        self._marks: Array = np.zeros(terms.SPACE, bool)
 
     def put(self, rows: Array, bags: Sequence[bytes]) -> None:
         self._counted = grown(self._counted, rows.max(initial=-1) + 1)
@@ -37,6 +38,13 @@ class Bags:
     def rarity(self, ids: Array) -> Array:
         """Inverse document frequency."""
         return np.log(np.float32(self._total + 2) / (self.holders(ids).astype(np.float32) + 1))
+
+    def among(self, ids: Array, wanted: Array) -> Array:
+        """`np.isin`, without setting up its table each time."""
+        self._marks[wanted] = True
+        found = self._marks.take(ids)
+        self._marks[wanted] = False
+        return found
 
     def _count(self, rows: Array, step: int) -> None:
         for start in range(0, len(rows), _CHUNK):

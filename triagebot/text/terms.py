@@ -45,7 +45,7 @@ def term(kind: Kind, text: str) -> int:
 
 
 def ids(bag: Array) -> Array:
-    return bag >> COUNT_BITS
+    return (bag >> COUNT_BITS).astype(np.intp)
 
 
 def counts(bag: Array) -> Array:
