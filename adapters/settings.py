@@ -35,5 +35,20 @@ class TrackerSettings(Section):
         """Read on demand, so that no config object, dump or manifest ever holds the secret."""
         key = os.environ.get(KEY_VARIABLE)
         if not key and self.api_key_file:
-            key = self.api_key_file.read_text(encoding="utf-8-sig")
+            key = _read_key(self.api_key_file)
         return (key or "").strip() or None
+
+
+def _read_key(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        unset = path.parts[0].startswith("$")  # the config leaves such a variable as written
+        cause = f"{path.parts[0]} is not set" if unset else error.strerror
+    except UnicodeError:
+        cause = "it is not UTF-8 text"
+    # Raised out here, because a decoding error holds the file's bytes.
+    raise OSError(
+        f"tracker.api_key_file {path} is unreadable ({cause}): mend that, or put the key in"
+        f" ${KEY_VARIABLE}"
+    )

@@ -57,12 +57,11 @@ class Api:
         """Read for each request, so that a replaced key file needs no restart."""
         try:
             key = self._settings.api_key()
-        except (OSError, UnicodeError):
-            pass  # a decoding error holds the file's bytes
-        else:
-            if key is None or re.fullmatch(r"[!-~]+", key):
-                return key
-        raise LoginFailed(f"the API key is unreadable, or is not one word: {MEND_KEY}")
+        except OSError as error:
+            raise LoginFailed(str(error)) from None
+        if key and not re.fullmatch(r"[!-~]+", key):
+            raise LoginFailed(f"the API key is not one word: {MEND_KEY}")
+        return key
 
     def dialect(self) -> Dialect:
         self._call(lambda client: None)
