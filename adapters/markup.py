@@ -5,7 +5,8 @@ import unicodedata
 
 from adapters.report import Report
 
-_URL_MARK = re.compile(r":/|\bwww\.|mailto:", re.IGNORECASE)
+# Anywhere in a word, since parsers differ on where an address may start.
+_INSIDE_ADDRESS = re.compile(r"(?<=:)(?=/)|(?<=www)(?=\.)|(?<=mailto)(?=:)", re.IGNORECASE)
 
 
 def one_line(words: str) -> str:
@@ -16,8 +17,7 @@ def one_line(words: str) -> str:
 
 def defang(words: str) -> str:
     """Break up addresses and mentions, which trackers and mail readers turn into links."""
-    words = _URL_MARK.sub(lambda found: f"{found[0][:-1]} {found[0][-1]}", words)
-    return words.replace("@", "\N{FULLWIDTH COMMERCIAL AT}")
+    return _INSIDE_ADDRESS.sub(" ", words).replace("@", "\N{FULLWIDTH COMMERCIAL AT}")
 
 
 class PlainMarkup:

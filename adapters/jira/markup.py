@@ -8,7 +8,7 @@ from adapters.report import Report
 _ESCAPABLE = re.compile(r"[\[\]{}!|*_\-+^~?#(]")
 # No backslash disarms a heading, a smiley or an address, so they are spelt a little differently.
 _BLOCK_START = re.compile(r"^(h[1-6]|bq)\.", re.IGNORECASE)
-_ACTIVE_COLON = re.compile(r":(?=[)(DP])|(?<=mailto):|(?<=file):(?=\S)", re.IGNORECASE)
+_ACTIVE_COLON = re.compile(r":(?=[)(DP])|(?<=file):(?=\S)", re.IGNORECASE)
 _KEY = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)*-[0-9]+")
 
 

@@ -37,7 +37,7 @@ def test_any_words_stay_words(words):
         ("[~ann]\n{code}", r"\[\~ann\] \{code\}"),
         (r"\[~ann]", "\N{FULLWIDTH REVERSE SOLIDUS}" + r"\[\~ann\]"),
         ("h1. Big", "h1 . Big"),
-        ("xmailto:a", "xmailto\N{RATIO}a"),
+        ("xmailto:a", "xmailto :a"),
     ],
 )
 def test_spelling(words, spelt):
