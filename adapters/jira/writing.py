@@ -15,6 +15,7 @@ from adapters.tracker import Edit, LoginFailed, Refused
 MAX_COMMENT = 32_767  # in UTF-16 units, as Java counts
 MARKER = "triagebot"  # the property that tells the bot's comment from others by the same account
 WITHDRAWN = "This suggestion was withdrawn."
+MEND = "make the account an agent of that service project, then reload the bot"
 
 
 class Writer:
@@ -25,20 +26,23 @@ class Writer:
         self._jira = jira
         self._issues = issues
         self._projects = projects
+        self._exposed: set[str | None] = set()  # projects that showed an internal comment
 
     def own_comment_time(self, report: Report) -> datetime | None:
         """Any comment by the account counts: a missed marker must not lead to a second one."""
         return min((moment(c["created"]) for c in self._own_comments(report)), default=None)
 
     def add_comment(self, report: Report, text: str) -> None:
+        if report.product in self._exposed:  # each further try would mail another customer
+            raise Refused(f"Jira shows the bot's comments in {report.product} to customers: {MEND}")
         internal = self._projects.is_service_desk(self._current(report)["project"])
         path = f"{issue_path(report.id)}/comment"
         stored = self._jira.send("POST", path, _comment(_within_limit(text), internal=internal))
         if internal and not self._is_internal(stored):
+            self._exposed.add(report.product)
             self._jira.send("PUT", f"{path}/{stored['id']}", _comment(WITHDRAWN, internal=True))
             raise Refused(
-                f"Jira showed the comment on {report.name} to customers, so it was blanked: make"
-                " the account an agent of that service project"
+                f"Jira showed the comment on {report.name} to customers, so it was blanked: {MEND}"
             )
 
     def withdraw_comment(self, report: Report) -> None:

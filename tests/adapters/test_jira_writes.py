@@ -93,6 +93,15 @@ def test_a_comment_that_customers_can_see_after_all_is_blanked(jira, tracker, re
     assert jira.bot_comments(report.id) == ["This suggestion was withdrawn."]
 
 
+def test_after_one_comment_that_customers_saw_no_other_is_sent(jira, tracker, report):
+    jira.data.projects["WID"].kind, jira.ignores_internal = "service_desk", True
+    second = tracker.fetch(jira.file("Another request"))
+    for each in (report, second):
+        with pytest.raises(Refused, match="agent"):
+            tracker.add_comment(each, "See WID-7")
+    assert jira.bot_comments(second.id) == []
+
+
 def test_withdrawing_spares_other_comments_of_the_account(jira, tracker, report, issue):
     tracker.add_comment(report, "Hello")
     written = jira.now()
