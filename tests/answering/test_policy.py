@@ -48,7 +48,7 @@ SUGGESTION = Suggestion(
     "900",
     (Duplicate("812", 0.781, (Reason("same stack trace"),)), Duplicate("790", 0.35)),
     Severity("critical", {}, hint=HINT),
-    (Fixer("ann", 0.92, FIXED), Fixer("rita", 0.05), Fixer("bob@example.org", 0.001)),
+    (Fixer("ann", 0.92, FIXED), Fixer("rita", 0.05), Fixer("bob@example.org", 0.05)),
 )
 
 
@@ -82,7 +82,7 @@ def test_the_whole_comment():
         "",
         "Who could fix it:",
         "- Ann Example (92%): fixed the similar #812 and #790",
-        "- bob (1%)",
+        "- bob (5%)",
         "",
         "Automatic suggestions by triagebot, which comments once. Opt-out label: no-triagebot",
     ]
@@ -163,6 +163,40 @@ def test_each_action_has_its_own_threshold():
     assert actions() == {"assignee", "severity", "link", "label"}
     assert actions(assign_precision=0.95, link_precision=0.8) == {"severity", "label"}
     assert actions(severity_precision=0.9, label_precision=0.8) == {"assignee", "link"}
+
+
+@pytest.mark.parametrize("chance", [0.49, 0.5])
+def test_below_even_odds_nothing_is_likely_and_nothing_is_changed(chance):
+    low = {f"{name}_precision": 0.1 for name in ("assign", "severity", "link", "label")}
+    made = plan(
+        settings={
+            "actions": ALL_ACTIONS | low,
+            "duplicates": {"likely_precision": 0.1},
+            "severity": {"precision": 0.1},
+            "fixers": {"precision": 0.1},
+        },
+        duplicates=(Duplicate("812", chance),),
+        severity=Severity("critical", {}, hint=replace(HINT, probability=chance)),
+        fixers=(Fixer("ann", chance),),
+    )
+    assert made.severity and made.fixers
+    counts = len(made.likely), len(made.similar), len(made.actions)
+    assert counts == ((1, 0, 4) if chance == 0.5 else (0, 1, 0))
+
+
+def test_a_long_shot_counts_towards_the_threshold_but_is_not_named():
+    fixers = (Fixer("ann", 0.78), Fixer("bob@example.org", 0.04))
+    assert plan(fixers=fixers).shown.fixers == ("ann",)
+    assert not plan(fixers=fixers[:1]).fixers
+    held = replace(REPORT, assignee="ann")
+    assert "present" in plan(held, defaults=Defaults("ann"), fixers=fixers).left_out["fixers"]
+
+
+def test_no_probability_is_given_as_0_or_100_percent():
+    sure = plan(settings={"actions": {"link": True}}, duplicates=(Duplicate("812", 0.999),))
+    assert sure.actions[0].reason.startswith("99%")
+    strict = replace(card(), cutoffs={"duplicate": (Cutoff(0.999, 0.9, 0.1),)})
+    assert policy.why_not_claimed(strict, "duplicate", 0.9, 0.5).endswith(" 99%")
 
 
 def test_a_value_chosen_at_filing_is_not_changed():

@@ -1,8 +1,14 @@
 """Spells a plan as a comment. All words but the bot's own go through `Markup.text`."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from adapters.tracker import Markup
-from triagebot.answering.policy import Candidate, Level, Match, Plan, Why
 from triagebot.config import Config
+
+if TYPE_CHECKING:
+    from triagebot.answering.policy import Candidate, Level, Match, Plan, Why
 
 _SUMMARY_WIDTH = 100
 _REASON_WIDTH = 200

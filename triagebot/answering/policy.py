@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from adapters.report import Report
 from adapters.tracker import Defaults, Edit, Tracker
+from triagebot.answering.comment import percent
 from triagebot.answering.roster import Roster
 from triagebot.answering.rules import already_knows, among, set_by_others
 from triagebot.card import Claim, ModelCard
@@ -15,6 +16,8 @@ from triagebot.suggestion import Reason, Suggestion
 Lookup = Callable[[str], Report | None]  # None for a report that may not be cited
 
 _UNCALIBRATED_SIMILAR = 0.5
+_LIKELY = 0.5  # whatever the precision, a lesser claim is not called likely, or acted on
+_WORTH_NAMING = 0.05
 _UNTOLD = Defaults()
 _OFF = "switched off in the config"
 
@@ -117,16 +120,22 @@ def citable(get: Lookup, tracker: Tracker, report: Report) -> Lookup:
     return lookup
 
 
+def sections_wanted(config: Config) -> dict[str, tuple[Claim, float]]:
+    """Each enabled section's claim, and the precision from which it is shown."""
+    lowest = min(config.duplicates.similar_precision, config.duplicates.likely_precision)
+    claims: dict[str, tuple[Claim, float]] = {
+        "duplicates": ("duplicate", lowest),
+        "severity": ("raise", config.severity.precision),
+        "fixers": ("fixers", config.fixers.precision),
+    }
+    return {name: claim for name, claim in claims.items() if getattr(config, name).enabled}
+
+
 def sections_off(card: ModelCard, config: Config) -> dict[str, str]:
     """The sections that the config asks for and that this model can never show, with why."""
-    wanted: dict[str, tuple[Claim, float]] = {}
-    if config.duplicates.enabled and card.calibrated("duplicate"):
-        lowest = min(config.duplicates.similar_precision, config.duplicates.likely_precision)
-        wanted["duplicates"] = ("duplicate", lowest)
-    if config.severity.enabled:
-        wanted["severity"] = ("raise", config.severity.precision)
-    if config.fixers.enabled:
-        wanted["fixers"] = ("fixers", config.fixers.precision)
+    wanted = sections_wanted(config)
+    if not card.calibrated("duplicate"):  # close matches are then listed without a figure
+        wanted.pop("duplicates", None)
     return {
         section: why
         for section, (claim, precision) in wanted.items()
@@ -143,7 +152,7 @@ def why_not_claimed(
     if threshold is None:
         return f"on past reports it was never right {precision:.0%} of the time"
     if probability < threshold:
-        return f"its probability is below the threshold of {threshold:.0%}"
+        return f"its probability is below the threshold of {percent(threshold)}"
     return None
 
 
@@ -199,9 +208,7 @@ class _Policy:
     def _why_not_similar(self, probability: float) -> str | None:
         if not self.card.calibrated("duplicate"):
             return None if probability >= _UNCALIBRATED_SIMILAR else "nothing older is close enough"
-        settings = self.config.duplicates
-        precision = min(settings.similar_precision, settings.likely_precision)
-        return why_not_claimed(self.card, "duplicate", precision, probability)
+        return why_not_claimed(self.card, *sections_wanted(self.config)["duplicates"], probability)
 
     def _severity(self) -> Level | str:
         settings = self.config.severity
@@ -232,6 +239,9 @@ class _Policy:
         together = sum(fixer.probability for fixer in top)
         if why := why_not_claimed(self.card, "fixers", settings.precision, together):
             return why
+        top = [fixer for fixer in top if fixer.probability >= _WORTH_NAMING]
+        if not top:
+            return f"nobody has a chance of {_WORTH_NAMING:.0%} or more"
         if [fixer.name for fixer in top] == [self.report.assignee]:
             return "it would only name the present assignee"
         return tuple(
@@ -253,7 +263,7 @@ class _Policy:
         wanted, report = self.config.actions, self.report
         if matches and (chance := matches[0].probability):
             other = matches[0].report
-            reason = f"{chance:.0%} that it is a duplicate of {other.name}"
+            reason = f"{percent(chance)} that it is a duplicate of {other.name}"
             if wanted.link and self._holds("duplicate", wanted.link_precision, chance):
                 yield Action(Edit("link", None, other.id), reason)
             unlabelled = wanted.label and not among(wanted.label, report.labels)
@@ -262,13 +272,13 @@ class _Policy:
         if level and wanted.set_severity and self._severity_is_default():
             claim: Claim = "raise" if level.upwards else "lower"
             if self._holds(claim, wanted.severity_precision, level.probability):
-                reason = f"{level.probability:.0%} that people would {claim} it"
+                reason = f"{percent(level.probability)} that people would {claim} it"
                 yield Action(Edit("severity", report.severity, level.level), reason)
         if fixers and wanted.assign and self._assignee_is_default():
             first = fixers[0]
             sure = self._holds("assignee", wanted.assign_precision, first.probability)
             if sure and first.name != report.assignee:
-                reason = f"{first.probability:.0%} that they will fix it"
+                reason = f"{percent(first.probability)} that they will fix it"
                 yield Action(Edit("assignee", report.assignee, first.name), reason)
 
     def _severity_is_default(self) -> bool:
@@ -285,9 +295,9 @@ class _Policy:
         return set_by_others(self.report, field, self.roster.bot)
 
     def _holds(self, claim: Claim, precision: float, probability: float | None) -> bool:
-        return probability is not None and not why_not_claimed(
-            self.card, claim, precision, probability
-        )
+        if probability is None or probability < _LIKELY:
+            return False
+        return not why_not_claimed(self.card, claim, precision, probability)
 
     def _why(self, reasons: tuple[Reason, ...]) -> Why | None:
         for reason in reasons:

@@ -1,6 +1,6 @@
 """Tells a section that never had the precision it needs from one that has lost it."""
 
-from triagebot.answering.policy import sections_off
+from triagebot.answering.policy import sections_off, sections_wanted
 from triagebot.card import ModelCard
 from triagebot.config import Config
 from triagebot.service.records import SECTIONS_ONCE_ON
@@ -21,10 +21,4 @@ def switched_themselves_off(config: Config, ledger: Ledger, card: ModelCard) -> 
 
 
 def _wanted(config: Config) -> dict[str, float]:
-    duplicates = config.duplicates
-    precisions = {
-        "duplicates": min(duplicates.similar_precision, duplicates.likely_precision),
-        "severity": config.severity.precision,
-        "fixers": config.fixers.precision,
-    }
-    return {section: p for section, p in precisions.items() if getattr(config, section).enabled}
+    return {section: precision for section, (_, precision) in sections_wanted(config).items()}
