@@ -4,7 +4,7 @@ import fcntl
 import logging
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -115,13 +115,22 @@ class ModelStore:
             sound = [version.name for version in self.sound()]
             needed = sound[:1] + names[:1]
             kept = needed + list(dict.fromkeys(needed + sound[1:2] + names))[:keep]
-            pointer = self._pointer()
-            self._point(_Pointer([n for n in pointer.promoted if n in kept], pointer.held))
-            gone = [name for name in names if name not in kept]
-            for name in gone:
+            self._keep_only(kept)
+            return [name for name in names if name not in kept]
+
+    def delete(self, names: Collection[str]) -> None:
+        """If the active version is among them, the latest of its forerunners takes its place."""
+        with self._writing():
+            self._keep_only([name for name in self.names() if name not in names])
+
+    def _keep_only(self, kept: Collection[str]) -> None:
+        pointer = self._pointer()
+        promoted = [name for name in pointer.promoted if name in kept]
+        self._point(_Pointer(promoted, pointer.held and bool(promoted)))
+        for name in self.names():
+            if name not in kept:
                 (self._folder / name).rename(self._scratch)  # so that nobody sees half of it
                 shutil.rmtree(self._scratch)
-            return gone
 
     def _read(self, name: str) -> tuple[Version, dict[str, bytes]]:
         version = read_version(self._folder / name)

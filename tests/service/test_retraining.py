@@ -1,8 +1,10 @@
 import errno
 import json
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from model_store import ModelStore, StoreError, disk
 from tests.service.bots import Bot
@@ -12,6 +14,7 @@ from triagebot.errors import UserError
 from triagebot.service import locks
 from triagebot.service.daemon import run_once
 from triagebot.service.retraining import train
+from triagebot.storage.history import History
 
 HOPELESS = {"fixers": Score("top 3", value=0.05, baseline=0.6, count=500, error=0.01)}
 
@@ -82,6 +85,34 @@ def test_a_rollback_holds_through_trainings_until_it_is_released(bot, next_fit):
     assert "held by a rollback" in bot.command("status").stdout
     assert "v3 is active" in bot.command("models", "promote").stdout
     assert "v4 was promoted" in bot.command("train").stdout
+
+
+@pytest.mark.parametrize("what", [{"restricted": True}, {"description": None}])
+@pytest.mark.parametrize("obstacle", ["gate", "hold"])
+def test_no_model_that_learnt_from_a_purged_report_outlives_the_next_training(
+    bot, story, next_fit, what, obstacle
+):
+    bot.command("train")
+    if obstacle == "gate":
+        next_fit(scores=HOPELESS)
+    else:
+        bot.command("models", "rollback")
+    with closing(History(bot.config.state_dir)) as history:
+        history.store([replace(story.reports[0], **what)])
+    assert "v2, v1" in bot.command("train").stdout
+    store = ModelStore(bot.config.models_dir)
+    assert (store.names(), store.active(), store.held()) == (["v3"], "v3", False)
+
+
+def test_a_model_that_never_saw_the_purged_report_stands_in(bot, story, next_fit):
+    bot.file(story.duplicate)
+    bot.command("sync")
+    bot.command("train")
+    bot.file(replace(story.duplicate, restricted=True))
+    bot.command("sync")
+    next_fit(scores=HOPELESS)
+    assert train(bot.config, wall_clock()).outcome == "refused"
+    assert (ModelStore(bot.config.models_dir).names(), active(bot)) == (["v3", "v1"], "v1")
 
 
 def test_a_version_that_cannot_serve_is_not_promoted_by_hand(bot, next_fit):

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from adapters.tracker import TrackerError
 from model_store import StoreError
+from triagebot.desk.accuracy import Tally
 from triagebot.errors import UserError
 from triagebot.storage.ledger import Ledger
 
@@ -45,6 +46,7 @@ class Training(Struct, frozen=True):
     version: str
     outcome: Literal["promoted", "refused", "held"]
     objections: tuple[str, ...] = ()
+    deleted: tuple[str, ...] = ()  # damaged versions, and those that learnt from a purged report
 
 
 class Failure(Struct, frozen=True):
@@ -60,6 +62,7 @@ class ScheduleOverride(Struct, frozen=True):
 LAST_POLL = Record("last poll", Poll)
 LAST_TRAINING = Record("last training", Training)
 TRAINING_FAILURE = Record("training failure", Failure)  # cleared by the next one that ends
+LIVE_ACCURACY = Record("live accuracy", list[Tally])  # too slow for `status` to count itself
 SCHEDULE = Record("schedule", ScheduleOverride)
 # Each section that a promoted model has switched on, and the precision that was wanted then.
 SECTIONS_ONCE_ON = Record("sections once on", dict[str, float])

@@ -13,7 +13,7 @@ from triagebot.config import Config
 from triagebot.engine import Engine
 from triagebot.errors import UserError
 from triagebot.model import Model
-from triagebot.service import gate, locks, sections, versions
+from triagebot.service import gate, locks, sections, sources, versions
 from triagebot.service.records import LAST_TRAINING, TRAINING_FAILURE, Failure, Training, cause
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
@@ -44,21 +44,25 @@ def _train(config: Config, ledger: Ledger, now: datetime) -> Training:
     store = ModelStore(config.models_dir)
     store.load_active()  # a store in a newer format is refused before the long work, not after
     with closing(History(config.state_dir)) as history:
+        revision, learnt = history.revision, sources.held(history)
         card, files = Engine(config, history).fit(now)
+        learnt |= sources.held(history, revision)  # the daemon syncs meanwhile
     if fault := _fails_to_load(files):
         raise UserError(f"the new model fails to load ({fault}), and was not kept: report this")
-    name = store.save(files, msgspec.to_builtins(card)).name
+    purged = tuple(old for old in store.names() if sources.learnt_from_more(store, old, learnt))
+    name = store.save(files | sources.as_files(learnt), msgspec.to_builtins(card)).name
+    store.delete(purged)  # privacy comes before the gate, and before a rollback
 
     # Where nothing can serve, reports are waiting, and a weak model keeps quiet by itself.
     active = _working_card(config, store)
     objections = tuple(gate.objections(card, active, config))
     if active and objections:
-        training = Training(now, name, "refused", objections)
+        training = Training(now, name, "refused", objections, purged)
     elif store.promote(name, unless_held=active is not None):
-        training = Training(now, name, "promoted", objections)
+        training = Training(now, name, "promoted", objections, purged)
         sections.remember(config, ledger, card)
     else:
-        training = Training(now, name, "held")
+        training = Training(now, name, "held", deleted=purged)
     log.debug("pruned", versions=store.prune(config.models.keep))
     return training
 

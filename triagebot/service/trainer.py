@@ -28,6 +28,8 @@ def start_training(config: Config, now: datetime) -> multiprocessing.process.Bas
 def train_and_log(config: Config, now: datetime) -> None:
     log.info("training started")
     training = train(config, now)
+    if training.deleted:
+        log.info("deleted models with purged reports or damage", versions=training.deleted)
     event = f"new model {training.outcome}"
     if training.objections:
         log.warning(event, version=training.version, objections=training.objections)

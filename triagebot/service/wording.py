@@ -69,6 +69,12 @@ def model_rows(model: Stored, config: Config, now: datetime) -> Iterator[Row]:
 
 
 def verdict(training: Training) -> str:
+    deleted = ", ".join(training.deleted)
+    why = "learnt from a report that was purged since, or damaged"
+    return _outcome(training) + (f"; deleted {deleted} ({why})" if deleted else "")
+
+
+def _outcome(training: Training) -> str:
     name, objections = training.version, "; ".join(training.objections)
     overrule = f"`triagebot models promote {name}`"
     if training.outcome == "refused":
