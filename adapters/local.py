@@ -56,18 +56,20 @@ class LocalTracker:
         if cursor == f"{_stamp(self._path)} {_stamp(self._bot_path)}":
             return
         self._read()
-        outside = {id for id, report in self._filed.items() if not self._in_products(report)}
-        reports = [self._as_it_is(r) for id, r in self._filed.items() if id not in outside]
-        yield Page(reports, sorted(self._hidden | outside), " ".join(self._stamps))
+        ids: Collection[str] = [*self._filed, *self._hidden]
+        if cursor and cursor.startswith(f"{self._stamps[0]} ") and self._entries:
+            ids = [id for id in self._entries if id in self._filed]  # only the bot has written
+        shown = {id for id in ids if self._is_visible(id)}
+        reports = [self._as_it_is(self._filed[id]) for id in ids if id in shown]
+        yield Page(reports, sorted(set(ids) - shown), " ".join(self._stamps))
 
     def fetch(self, id: str) -> Report | None:
         self._read()
         return self._as_it_is(self._filed[id]) if id in self._filed else None
 
-    def visible(self, ids: Collection[str]) -> set[str]:
+    def visible(self, ids: Collection[str], cited_in: Report | None = None) -> set[str]:
         self._read()
-        outside = {i for i in ids if i in self._filed and not self._in_products(self._filed[i])}
-        return set(ids) - self._hidden - outside
+        return set(filter(self._is_visible, ids))
 
     def matching(self, ids: Collection[str]) -> set[str]:
         return set(ids)
@@ -107,9 +109,11 @@ class LocalTracker:
         writes = f"go to {self._bot_path}" if writable else f"make {folder} writable"
         return [Finding("file", True, held), Finding("comments", writable, writes)]
 
-    def _in_products(self, report: Report) -> bool:
+    def _is_visible(self, id: str) -> bool:
+        if id not in self._filed:
+            return id not in self._hidden
         products = {product.casefold() for product in self._settings.products}
-        return not products or (report.product or "").casefold() in products
+        return not products or (self._filed[id].product or "").casefold() in products
 
     def _as_it_is(self, report: Report) -> Report:
         for entry in self._entries.get(report.id, ()):

@@ -86,8 +86,8 @@ class Markup(Protocol):
 class Tracker(Protocol):
     """An adapter. Its constructor takes a `TrackerSettings` and does not touch the network.
 
-    No method ever returns a restricted report, description or comment. Reads may be retried a
-    few times; a write is sent once.
+    No method ever returns a restricted report or description, and `changes` no restricted comment.
+    Reads may be retried a few times; a write is sent once.
     """
 
     @property
@@ -100,10 +100,17 @@ class Tracker(Protocol):
         """Everything that changed since `cursor`, or everything. A report may come twice."""
 
     def fetch(self, id: str) -> Report | None:
-        """The report as it is now, in any product; None if it is restricted or gone."""
+        """The report as it is now, in any product; None if it is restricted or gone.
 
-    def visible(self, ids: Collection[str]) -> set[str]:
-        """Those of `ids` that are still there, unrestricted, and in the configured products."""
+        Its comments include the restricted ones that the account sees, since they too show that a
+        person has taken it up. So the result is never stored.
+        """
+
+    def visible(self, ids: Collection[str], cited_in: Report | None = None) -> set[str]:
+        """Those of `ids` that are still there, unrestricted, and in the configured products.
+
+        With `cited_in`, only those that `may_cite` allows it, as they are now.
+        """
 
     def matching(self, ids: Collection[str]) -> set[str]:
         """Those of `ids` that the `query` setting selects; all of them if there is none."""

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from adapters.bugzilla.api import GONE, Api, Rejected
-from adapters.bugzilla.fields import WANTED, Json, is_restricted, report_fields
+from adapters.bugzilla.fields import WANTED, Json, is_restricted, report_fields, who_spoke
 from adapters.report import Report
 from adapters.settings import TrackerSettings
 from adapters.tracker import Unavailable
@@ -76,14 +76,16 @@ class Bugs:
     def is_public(self, bug: Json) -> bool:
         return not is_restricted(bug, self._settings.readable_groups)
 
-    def reports(self, bugs: Iterable[Json]) -> list[Report]:
+    def reports(self, bugs: Iterable[Json], *, all_comments: bool = False) -> list[Report]:
         """The public bugs among these, with comments and history. One may have gone meanwhile."""
         public = {str(bug["id"]): bug for bug in bugs if self.is_public(bug)}
         try:
             comments = dict(each_known(list(public), GONE, self._comments))
             histories = dict(each_known(list(comments), GONE, self._histories))
             return [
-                self._report({**public[id], "comments": comments[id], "history": history})
+                self._report(
+                    {**public[id], "comments": comments[id], "history": history}, all_comments
+                )
                 for id, history in histories.items()
             ]
         except (KeyError, TypeError, ValueError):
@@ -110,13 +112,15 @@ class Bugs:
         histories = {str(bug["id"]): bug["history"] for bug in bugs}
         return [(id, histories[id]) for id in ids]
 
-    def _report(self, bug: Json) -> Report:
+    def _report(self, bug: Json, all_comments: bool) -> Report:
         fields = report_fields(
             bug,
             severity_field=self.severity_field,
             readable_groups=self._settings.readable_groups,
             site=self._api.urlbase if bug.get("see_also") else None,
         )
+        if all_comments:
+            fields["comments"] = who_spoke(bug["comments"])
         return Report(**fields)
 
     def _require(self, bug: Json, fields: Sequence[str]) -> None:

@@ -106,6 +106,16 @@ def see_also(bug: Json, site: str | None) -> dict[str, str]:
     return {match[1]: match[0] for match in matches if match}
 
 
+def who_spoke(comments: list[Json]) -> tuple[Comment, ...]:
+    """The authors and times of these comments, without the description's."""
+    later = (
+        Comment(author=c.get("creator"), time=parse_time(c.get("creation_time") or c["time"]))
+        for c in comments
+        if c["count"] != 0
+    )
+    return tuple(sorted(later, key=lambda comment: comment.time))
+
+
 def _value(bug: Json, name: str) -> str | None:
     # Red Hat has been seen to put a display name where the login belongs, and lists components.
     value = (bug.get(f"{name}_detail") or {}).get("name") or bug[name]
@@ -120,17 +130,11 @@ def _description(text: str | None) -> str | None:
 
 def _discussion(comments: list[Json]) -> dict[str, Any]:
     """The description is comment 0, which is not the first one sent if it is private."""
-    description, later = None, []
-    for comment in comments:
-        if comment.get("is_private") or comment.get("private_groups"):
-            continue
-        if comment["count"] == 0:
-            # Mozilla's `text` has the words "Created attachment..." put in front.
-            description = _description(comment.get("raw_text", comment.get("text")))
-        else:
-            time = parse_time(comment.get("creation_time") or comment["time"])
-            later.append(Comment(author=comment.get("creator"), time=time))
-    return {"description": description, "comments": tuple(sorted(later, key=lambda c: c.time))}
+    public = [c for c in comments if not (c.get("is_private") or c.get("private_groups"))]
+    first: Json = next((comment for comment in public if comment["count"] == 0), {})
+    # Mozilla's `text` has the words "Created attachment..." put in front.
+    description = _description(first.get("raw_text", first.get("text")))
+    return {"description": description, "comments": who_spoke(public)}
 
 
 def _changes(history: list[Json], names: Mapping[str, str]) -> Iterator[Change]:

@@ -35,9 +35,9 @@ class BugzillaTracker:
 
     def fetch(self, id: str) -> Report | None:
         bug = self._bugs.get(id)
-        return next(iter(self._bugs.reports([bug] if bug else [])), None)
+        return next(iter(self._bugs.reports([bug] if bug else [], all_comments=True)), None)
 
-    def visible(self, ids: Collection[str]) -> set[str]:
+    def visible(self, ids: Collection[str], cited_in: Report | None = None) -> set[str]:
         return self._bugs.visible(ids)
 
     def matching(self, ids: Collection[str]) -> set[str]:

@@ -1,6 +1,6 @@
 """An issue's JSON as the fields of a `Report`: API v2 or v3, Cloud or Data Center."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 from typing import Any
 
@@ -57,7 +57,8 @@ def report_fields(
     if "security" in fields or "issuerestriction" in fields:
         found["restricted"] = is_restricted(issue, readable_groups)
     if fields.get("comment") is not None:
-        found["comments"] = _comments(fields["comment"]["comments"], readable_groups)
+        thread = fields["comment"]["comments"]
+        found["comments"] = who_spoke(c for c in thread if _is_public(c, readable_groups))
     # Part of a changelog would rewind the report to a state that it never had.
     if issue.get("changelog") and not is_cut_short(issue["changelog"], "histories"):
         found["history"] = history(issue, severity)
@@ -84,6 +85,11 @@ def is_internal(comment: Json) -> bool:
     return not comment.get("jsdPublic", not flagged)
 
 
+def who_spoke(comments: Iterable[Json]) -> tuple[Comment, ...]:
+    found = (Comment(author=account(c.get("author")), time=moment(c["created"])) for c in comments)
+    return tuple(sorted(found, key=lambda comment: comment.time))
+
+
 def is_cut_short(page: Json, key: str) -> bool:
     return bool(len(page[key]) < page.get("total", 0))
 
@@ -100,14 +106,9 @@ def _field(wanted: str, names: dict[str, str]) -> Field:
     return Field(wanted.casefold(), wanted)
 
 
-def _comments(comments: list[Json], readable_groups: Collection[str]) -> tuple[Comment, ...]:
-    public = [
-        Comment(author=account(comment.get("author")), time=moment(comment["created"]))
-        for comment in comments
-        if not is_internal(comment)
-        and (not comment.get("visibility") or comment["visibility"].get("value") in readable_groups)
-    ]
-    return tuple(sorted(public, key=lambda comment: comment.time))
+def _is_public(comment: Json, readable_groups: Collection[str]) -> bool:
+    limit = comment.get("visibility")
+    return not is_internal(comment) and (not limit or limit.get("value") in readable_groups)
 
 
 def _resolved(fields: Json, changes: Collection[Change]) -> datetime | None:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from msgspec.structs import replace
+
 from adapters.jira import jql
 from adapters.jira.changelog import Field
 from adapters.jira.connection import PAGE_SIZE, Connection, Hidden, issue_path
@@ -16,6 +18,7 @@ from adapters.jira.fields import (
     is_cut_short,
     is_restricted,
     report_fields,
+    who_spoke,
 )
 from adapters.jira.paging import Tokens, list_all, search_all
 from adapters.jira.projects import Projects
@@ -71,7 +74,10 @@ class Issues:
         issue = self.get(id, self.wanted, "changelog")
         reports, _ = self.read([issue] if issue else [])
         self._jira.check_login()
-        return reports[0] if reports else None
+        if not (issue and reports):
+            return None
+        thread = issue["fields"].get("comment") or {"comments": []}
+        return replace(reports[0], comments=who_spoke(thread["comments"]))
 
     def read(self, issues: Sequence[Json]) -> tuple[list[Report], list[str]]:
         """The reports, and the ids of the issues that must not be kept."""
@@ -87,15 +93,16 @@ class Issues:
     def comments(self, id: str) -> list[Json]:
         return list_all(self._jira, f"{issue_path(id)}/comment", "comments", expand="properties")
 
-    def visible(self, ids: Collection[str]) -> set[str]:
-        visible = set()
+    def visible(self, ids: Collection[str]) -> dict[str, str]:
+        """Each with the key of the project that it is in now."""
+        visible = {}
         for batch in _batches(ids, PAGE_SIZE):
             found = _by_id_and_key(self._look_up(batch))
             for id in batch:
                 # An issue can be missing from a bulk reply by accident, so ask for it by name.
                 issue = found.get(id) or self.get(id, ACCESS_FIELDS)
                 if issue and not self._is_restricted(issue) and self.is_in_scope(issue):
-                    visible.add(id)
+                    visible[id] = issue["fields"]["project"]["key"]
             self._jira.check_login()
         return visible
 

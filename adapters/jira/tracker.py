@@ -43,17 +43,16 @@ class JiraTracker:
         return self._issues.fetch(id)
 
     @expecting_jira()
-    def visible(self, ids: Collection[str]) -> set[str]:
-        return self._issues.visible(ids)
+    def visible(self, ids: Collection[str], cited_in: Report | None = None) -> set[str]:
+        projects = self._issues.visible(ids)
+        return {id for id in projects if not cited_in or projects[id] in self._citable(cited_in)}
 
     @expecting_jira()
     def matching(self, ids: Collection[str]) -> set[str]:
         return self._issues.matching(ids)
 
     def may_cite(self, report: Report, other: Report) -> bool:
-        if other.restricted or not report.product:
-            return False
-        return other.product in (report.product, *self._settings.may_cite.get(report.product, ()))
+        return not other.restricted and other.product in self._citable(report)
 
     @expecting_jira()
     def people(self, names: Collection[str]) -> list[Person]:
@@ -91,3 +90,8 @@ class JiraTracker:
     @expecting_jira()
     def check(self, edits: Collection[str]) -> list[Finding]:
         return Checks(self._settings, self._jira, self._issues, self._projects).run(edits)
+
+    def _citable(self, report: Report) -> tuple[str, ...]:
+        """The projects that the report's readers may be told about."""
+        own = report.product
+        return (own, *self._settings.may_cite.get(own, ())) if own else ()

@@ -103,8 +103,17 @@ def test_nothing_restricted_is_returned(site, tracker):
     site.restrict(later)
     assert tracker.visible([public, later, born]) == {public}
     assert tracker.fetch(later) is tracker.fetch(born) is None
-    assert list(read(tracker)[0]) == [public]
-    assert tracker.fetch(public).comments == ()
+    assert {id: report.comments for id, report in read(tracker)[0].items()} == {public: ()}
+
+
+def test_visible_judges_a_cited_report_where_it_is_now(site):
+    tracker = open_tracker(site.settings().model_copy(update={"products": site.products}))
+    kept, moved, id = (site.file("First") for _ in range(3))
+    report = tracker.fetch(id)
+    site.move(moved, site.products[1])
+    citable = {id for id in (kept, moved) if tracker.may_cite(report, tracker.fetch(id))}
+    assert tracker.visible([kept, moved], cited_in=report) == citable
+    assert tracker.visible([kept, moved]) == {kept, moved}
 
 
 def test_an_unknown_report_is_none(tracker):
@@ -190,6 +199,12 @@ def test_markup_keeps_words_on_one_line_and_unlinked(tracker):
     text = tracker.markup.text("one\r\ntwo \x1b[2J @three https://example.org www.example.org")
     assert all(word in text for word in ("one", "two", "three"))
     assert not any(mark in text for mark in ("\n", "\r", "\x1b", "@", "://", "www."))
+
+
+@pytest.mark.parametrize("address", ["wordmailto:x", "_www.example.org", "mailto://x"])
+def test_markup_breaks_an_address_wherever_it_starts(tracker, address):
+    text = tracker.markup.text(address)
+    assert not any(mark in text for mark in ("mailto:", "www.", ":/"))
 
 
 @pytest.mark.parametrize("fault", ["429", "503", "login page", "drop after storing"])

@@ -56,6 +56,7 @@ def test_a_kill_at_every_step_of_a_write(site, bot):
         with suppress(Killed):
             bot.cycle_with(tracker, bot.engine).poll()
             break
+        site.advance(timedelta(minutes=6))
         bot.start().poll()
         assert len(site.bot_comments(id)) == 1, step
         assert bot.tracker.fetch(id).assignee == site.people[1], step
@@ -137,16 +138,18 @@ def test_a_person_who_acts_after_the_comment_stops_the_edits(site, bot):
     assert [w.state for w in bot.ledger.writes.of(id)] == ["done"] + 4 * ["dropped"]
 
 
-def test_a_comment_that_arrives_after_its_timeout_is_not_sent_again(site, bot):
+@pytest.mark.parametrize("end", [Unavailable("timed out"), Killed()])
+def test_a_comment_that_arrives_late_is_not_sent_again(site, bot, end):
     id = site.file("Saving drops a page")
     late = []
 
     def time_out(call):
         late.append(call)
         site.advance(timedelta(seconds=60))
-        raise Unavailable("timed out")
+        raise end
 
-    bot.cycle_with(Wrapped(bot.tracker, {"add_comment"}, time_out), bot.engine).poll()
+    with suppress(Killed):
+        bot.cycle_with(Wrapped(bot.tracker, {"add_comment"}, time_out), bot.engine).poll()
     site.advance(timedelta(seconds=60))
     assert bot.start().poll() == {"waiting": 1}
     late[0]()

@@ -70,3 +70,21 @@ def test_a_value_in_the_file_wins_over_the_bots(site, bot, original, field):
     bot.tracker.apply(report, Edit(field, getattr(report, field), "the bot's"))
     site.change(original, by=site.people[1], **{field: "a person's"})
     assert getattr(bot.tracker.fetch(original), field) == "a person's"
+
+
+def test_the_bots_own_write_does_not_bring_the_whole_file_again(site, bot, original):
+    id = site.file("Saving drops a page")
+    (page,) = bot.tracker.changes(None)
+    bot.tracker.add_comment(bot.tracker.fetch(id), "Hello")
+    (page,) = bot.tracker.changes(page.cursor)
+    assert [(report.id, len(report.comments)) for report in page.reports] == [(id, 1)]
+
+
+def test_the_watchdog_hears_from_a_start_that_meets_many_people(site, bot):
+    id = site.file("Saving drops a page")
+    for n in range(120):
+        site.comment(id, "Me too.", by=f"visitor{n}@example.org")
+    asked = [0]  # the accounts looked up after each heartbeat
+    bot.tracker.people = lambda names: asked.append(asked.pop() + len(names)) or []
+    bot.cycle_with(bot.tracker, bot.engine, heartbeat=lambda: asked.append(0)).poll()
+    assert sum(asked) >= 120 and max(asked) <= 50

@@ -6,6 +6,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from tests.answering.bot import ALL_ACTIONS, card
+from tests.fakes.sites import only
 from triagebot.engine import Engine
 from triagebot.errors import UserError
 from triagebot.service.daemon import run_once
@@ -33,6 +34,13 @@ class TestDryUntilTold:
         dry, live = (site.file("It starts to crash", product=name) for name in site.products)
         assert bot.poll() == {"dry": 1, "answered": 1}
         assert (len(site.bot_comments(dry)), len(site.bot_comments(live))) == (0, 1)
+
+    def test_a_report_that_moves_to_a_live_product_gets_its_turn(self, site, bot):
+        bot.start(tracker={"products": site.products}, answer={"live_products": site.products[1:]})
+        id = site.file("It starts to crash", by=site.people[-1])
+        assert bot.poll() == {"dry": 1}
+        site.move(id, site.products[1])
+        assert bot.poll() == {"answered": 1}
 
 
 class TestOneCommentEver:
@@ -137,6 +145,18 @@ class TestPeopleWin:
         for id, rule in zip(ids, ("touched", "touched", "closed", "opted out"), strict=True):
             assert rule in bot.decision(id).why
 
+    @only("bugzilla", "jira-cloud", "jira-data-center")
+    def test_a_private_comment_is_a_touch_though_it_is_not_stored(self, site, bot):
+        taken, amended = site.file("Saving drops a page"), site.file("Saving drops two")
+        if bot.config.tracker.kind == "bugzilla":
+            site.set_group(site.bot, "insiders", True)
+            site.set_group(site.people[0], "insiders", True)
+        site.comment(taken, "Mine.", by=site.people[1], private=True)
+        site.comment(amended, "My log.", by=site.people[0], private=True)
+        assert bot.poll() == {"skipped": 1, "answered": 1}
+        assert site.bot_comments(taken) == []
+        assert bot.history.get(taken).comments == bot.history.get(amended).comments == ()
+
     def test_by_default_it_changes_no_field(self, site, bot):
         id = site.file("Saving makes it crash")
         before = bot.tracker.fetch(id)
@@ -213,6 +233,17 @@ class TestPrivateStaysPrivate:
         bot.start(tracker={"products": site.products}).poll()
         cited = bot.reference(elsewhere) in "".join(site.bot_comments(id))
         assert cited == (bot.config.tracker.kind != "jira")
+
+    @only("jira-cloud", "jira-data-center")
+    def test_a_report_that_has_just_moved_out_of_sight_is_not_cited(self, site, bot, original):
+        moving = site.file("Saving leaks okapi")
+        site.resolve(moving, by=site.people[1])
+        id = site.file("Saving drops a page")
+        bot.engine.meanwhile = lambda report: site.move(moving, site.products[1])
+        bot.start(tracker={"products": site.products}).poll()
+        (comment,) = site.bot_comments(id)
+        assert bot.reference(original) in comment and "okapi" not in comment
+        assert bot.history.get(moving)
 
 
 class TestOnlyPeopleWhoCanTakeIt:

@@ -88,3 +88,32 @@ def test_a_report_imported_under_its_key_is_not_held_twice(site, bot, original):
     bot.history.store([replace(report, id=report.name)])
     bot.poll()
     assert bot.history.ids() == [original]
+
+
+def test_a_long_sweep_goes_on_between_answers(site, bot, monkeypatch):
+    monkeypatch.setattr("triagebot.answering.sync._SWEEP_STEP", 2)
+    *_, secret = (site.file(f"Topic{n}") for n in range(4))
+    bot.poll()
+    site.advance(timedelta(days=1))
+    site.restrict(secret)
+    id = site.file("Saving drops a page")
+    bot.cycle.poll(sweep_limit=2)
+    assert site.bot_comments(id)
+    assert bot.history.notes.get("sync.swept_up_to")
+    for _ in range(2):
+        bot.cycle.poll(sweep_limit=2)
+    assert bot.history.get(secret) is None
+    assert not bot.history.notes.get("sync.swept_up_to")
+
+
+def test_an_answer_reads_no_table_whole(site, bot):
+    site.file("Saving drops a page")
+    bot.start(actions={"assign": True}).poll()
+    site.file("Saving drops two pages")
+    ledger, statements = bot.ledger._db, []
+    ledger.set_trace_callback(statements.append)
+    assert bot.poll() == {"answered": 1}
+    ledger.set_trace_callback(None)
+    queries = [s for s in statements if s.startswith("SELECT") and "absences" not in s]
+    plans = [str(ledger.execute(f"EXPLAIN QUERY PLAN {s}").fetchall()) for s in queries]
+    assert plans and not [plan for plan in plans if "SCAN" in plan]

@@ -1,9 +1,11 @@
 import json
 import subprocess
 import sys
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from adapters.local import LocalTracker
 from adapters.tracker import Refused, Unavailable
@@ -12,6 +14,7 @@ from triagebot.clock import wall_clock
 from triagebot.errors import UserError
 from triagebot.service.daemon import run_once
 from triagebot.service.retraining import train
+from triagebot.service.worker import Worker
 
 
 def failing(error):
@@ -33,6 +36,38 @@ def test_a_healthy_bot_at_a_glance(bot, story):
     for words in ("ok", "live", "601 reports", "1 answered", "v1, trained", "Live accuracy"):
         assert words in shown.stdout
     assert json.loads(bot.command("status", "--json").stdout)["reports"] == 601
+
+
+def test_live_accuracy_is_the_daemons_count_of_the_last_hour(bot, story):
+    def undecided():
+        return sum(tally.undecided for tally in bot.health(now).live_accuracy)
+
+    now = wall_clock()
+    with closing(Worker(bot.config, lambda: now)) as worker:
+        worker.poll()
+        bot.file(story.duplicate)
+        assert (worker.poll(), undecided()) == ({"answered": 1}, 0)
+        now += timedelta(hours=1)
+        worker.poll()
+        assert undecided()
+
+
+def test_a_dry_run_prints_the_comments_for_reports_that_follow_an_import(bot, story):
+    """The history ends years ago, and the tracker's file holds only what came after it."""
+    bot.tracker.unlink()
+    bot.path.write_text('encoder.enabled = false\nschedule.retrain = "off"')
+    bot.file(*story.arrivals)
+    printed = []
+    run_once(bot.config, lambda: wall_clock() + timedelta(days=3650), printed.append)
+    (comment,) = (text for text in printed if text.startswith(f"=== {story.duplicate.name}:"))
+    assert "Who could fix it" in comment  # those who were active at the time
+    assert (bot.health(wall_clock()).reports, bot.commented()) == (603, [])
+
+
+def test_a_single_poll_tells_of_reports_that_are_still_in_their_wait(bot, story):
+    bot.file(replace(story.duplicate, created=wall_clock()))
+    told = bot.command("run", "--once").stderr
+    assert "waiting=1" in told and "schedule.wait" in told
 
 
 def test_failing_polls_raise_an_alarm_until_one_succeeds(bot, monkeypatch):

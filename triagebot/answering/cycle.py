@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -28,7 +28,6 @@ from triagebot.suggestion import Suggestion
 
 if TYPE_CHECKING:
     from triagebot.engine import Engine
-    from triagebot.evidence.accounts import Account
 
 _TRIES = 3  # at a report that keeps changing, or on which the tracker keeps failing
 _LONGEST_PAUSE = timedelta(hours=6)  # between two tries at a report that is set aside
@@ -63,18 +62,23 @@ class Cycle:
         self._clock = clock
         self._stopping = stopping
         self._heartbeat = heartbeat
-        self._intake = Intake(config, tracker, history, ledger)
+        self._intake = Intake(config, tracker, history, ledger, heartbeat)
         self._outbox = Outbox(config, tracker, ledger, clock, out)
-        self._accounts: Mapping[str, Account] = {}
 
     @property
     def _bot(self) -> str | None:
         return self._history.notes.get(OWN_ACCOUNT)
 
-    def poll(self) -> Counter[str]:
+    def poll(self, *, sweep_limit: int | None = None) -> Counter[str]:
         """Counts the decisions made, by state. Raises `TrackerError` while the tracker is out."""
         stores = (self._config, self._tracker, self._history, self._ledger)
-        sync(*stores, self._clock(), stopping=self._stopping, heartbeat=self._heartbeat)
+        sync(
+            *stores,
+            self._clock(),
+            sweep_limit=sweep_limit,
+            stopping=self._stopping,
+            heartbeat=self._heartbeat,
+        )
         if self._stopping():
             return Counter()
         if self._bot is None and not self._config.dry_run:
@@ -83,10 +87,7 @@ class Cycle:
             )
         self._intake.take_in(self._clock())
         self._engine.refresh()
-        ready = self._ledger.decisions.ready(self._clock())
-        if ready and self._engine.card:
-            self._accounts = self._engine.accounts(self._clock())
-        return self._work_through(ready)
+        return self._work_through(self._ledger.decisions.ready(self._clock()))
 
     def _work_through(self, ready: list[Decision]) -> Counter[str]:
         counts: Counter[str] = Counter()
@@ -142,24 +143,37 @@ class Cycle:
         """A plan whose every report and person the tracker has vouched for just now."""
         config, tracker, history = self._config, self._tracker, self._history
         citable = policy.citable(history.get, tracker, report)
-        now, defaults = self._clock(), self._defaults(report)
+        now, defaults = self._moment(report), self._defaults(report)
+        accounts = self._engine.accounts(now)
         suggestion = self._engine.suggest(report, now=now, top=policy.depth(config))
         cited: set[str] = set()
         named: set[str] = set()
+        lost: set[str] = set()  # turned private, or moved to where it may not be cited
         while True:
             for id in mentioned(suggestion):
-                if history.get(id) is None:  # purged since the engine last looked
+                if id in lost or history.get(id) is None:  # since the engine last looked
                     suggestion = without(suggestion, id)
-            roster = Roster.load(config, history, self._ledger, self._accounts, now)
+            roster = Roster.load(config, history, self._ledger, accounts, now)
             plan = policy.plan(report, suggestion, card, config, roster, citable, defaults)
             ids, names = plan.cited - cited, set(plan.shown.fixers) - named
             if not ids and not names:
                 return suggestion, plan
             if names:
                 history.store_people(tracker.people(names))
-            purge_hidden(ids, tracker, history, self._ledger)
+            lost = ids and ids - tracker.visible(ids, cited_in=report)
+            purge_hidden(lost, tracker, history, self._ledger)
             cited |= ids
             named |= names
+
+    def _moment(self, report: Report) -> datetime:
+        """A dry run on a file answers each report as of the end of its wait.
+
+        The file may be an export from years ago. Seen from today, its people have all left.
+        """
+        now = self._clock()
+        if self._config.tracker.kind == "local" and not rules.is_live(report, self._config):
+            return min(now, report.created + self._config.schedule.wait)
+        return now
 
     def _defaults(self, report: Report) -> Defaults:
         defaults = self._tracker.defaults(report)

@@ -1,20 +1,18 @@
 """Checks that the bot can do what the config asks of it. It writes nothing to the tracker."""
 
 import shutil
-import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import datetime, timedelta
 
-from adapters.tracker import Finding, Tracker, TrackerError, open_tracker
-from model_store import StoreError
+from adapters.tracker import Finding, Tracker, open_tracker
 from triagebot.answering import policy, rules
 from triagebot.answering.intake import Intake
 from triagebot.card import Claim, ModelCard
 from triagebot.config import Config
-from triagebot.errors import UserError
 from triagebot.service import versions
+from triagebot.service.records import EXPECTED
 from triagebot.service.schedule import next_run
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
@@ -34,7 +32,7 @@ def examine(config: Config, now: datetime) -> Iterator[Finding]:
 def _guarded(subject: str, findings: Iterable[Finding]) -> Iterator[Finding]:
     try:
         yield from findings
-    except (UserError, TrackerError, StoreError, OSError, sqlite3.Error) as error:
+    except EXPECTED as error:
         yield Finding(subject, False, str(error))
 
 

@@ -1,6 +1,6 @@
 """Finds the reports that are due, and queues them in the ledger."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from adapters.report import Report
 from adapters.tracker import Tracker
 from triagebot.answering import rules
+from triagebot.answering.sync import meet
 from triagebot.config import Config
 from triagebot.storage.history import OWN_ACCOUNT, History
 from triagebot.storage.ledger import Ledger
@@ -20,11 +21,19 @@ NOT_SELECTED = "tracker.query leaves it out"
 class Intake:
     """It looks at every due report once, and from then on only at those that changed."""
 
-    def __init__(self, config: Config, tracker: Tracker, history: History, ledger: Ledger) -> None:
+    def __init__(
+        self,
+        config: Config,
+        tracker: Tracker,
+        history: History,
+        ledger: Ledger,
+        heartbeat: Callable[[], None] = lambda: None,
+    ) -> None:
         self._config = config
         self._tracker = tracker
         self._history = history
         self._ledger = ledger
+        self._heartbeat = heartbeat
         self._revision: int | None = None
         self._since = config.answer_from
 
@@ -44,7 +53,7 @@ class Intake:
             reports = self._newest_new(reports)
             self._since = reports[0].created if len(reports) == PREVIEW else self._since
         earlier = {report.id: self._ledger.decisions.get(report.id) for report in reports}
-        reports = [r for r in reports if _has_a_turn(earlier[r.id], starting)]
+        reports = [r for r in reports if self._has_a_turn(r, earlier[r.id], starting)]
         refusals = self.refusals(reports)
         with self._ledger.transaction():
             for report in reports:
@@ -65,12 +74,21 @@ class Intake:
             refusals |= dict.fromkeys(new - self._tracker.matching(new), NOT_SELECTED)
         return refusals
 
+    def _has_a_turn(self, report: Report, decision: Decision | None, starting: bool) -> bool:
+        """A start gives a new turn to what failed or was tried dry: settings may have changed."""
+        if decision is None or decision.state in ("skipped", "waiting"):
+            return True
+        if decision.state in ("dry", "quiet") and not decision.live:
+            return starting or rules.is_live(report, self._config)  # it moved to a live product
+        return starting and decision.state == "set aside"
+
     def _meet(self, reports: Iterable[Report]) -> None:
         """Only the tracker can tell whether a visitor is a person or an app."""
         bot = self._history.notes.get(OWN_ACCOUNT)
         names = {name for report in reports for name in rules.visitors(report, bot) if name}
-        if strangers := names and names - self._history.people().keys():
-            self._history.store_people(self._tracker.people(strangers))
+        strangers = names and names - self._history.people().keys()
+        for _ in meet(strangers, self._tracker, self._history):
+            self._heartbeat()
 
     def _queue(
         self, report: Report, earlier: Decision | None, refusal: str | None, now: datetime
@@ -118,11 +136,3 @@ def amended(
     decision = earlier or Decision(id=id, time=now, state=state)
     time = decision.time if decision.suggestion else now
     return replace(decision, time=time, state=state, why=why, retry=retry)
-
-
-def _has_a_turn(decision: Decision | None, starting: bool) -> bool:
-    """A start gives a new turn to what failed or was only tried dry: settings may have changed."""
-    if decision is None or decision.state in ("skipped", "waiting"):
-        return True
-    final = decision.state == "answered" or (decision.state == "quiet" and decision.live)
-    return starting and not final

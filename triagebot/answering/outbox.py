@@ -8,7 +8,7 @@ import structlog
 
 from adapters.markup import one_line
 from adapters.report import Report
-from adapters.tracker import Edit, Refused, Tracker, Unavailable
+from adapters.tracker import Edit, Refused, Tracker, TrackerError
 from triagebot.answering import rules
 from triagebot.answering.policy import Action
 from triagebot.clock import Clock
@@ -194,23 +194,25 @@ class Outbox:
             return "its product is not live"
         if not _holds(report, _reverse(edit)) or rules.set_by_others(report, edit.field, bot):
             return f"someone else has set the {edit.field}"
-        if edit.field == "link" and edit.new and not self._tracker.visible([edit.new]):
-            return "the other report is restricted or gone"
+        if edit.field == "link" and edit.new and not self._tracker.visible([edit.new], report):
+            return "the other report may no longer be cited"
         return None
 
     def _send(self, write: Write, request: Callable[[], None]) -> None:
         start = self._clock()
-        self._writes.mark(write, "sending", at=start)
+        timeout = timedelta(seconds=self._config.tracker.timeout_seconds)
+        # If the bot is killed now, it never learns how slow the tracker was.
+        self._writes.mark(write, "sending", at=start + _PATIENCE * timeout)
         try:
             request()
         except Refused:
-            self._writes.mark(write, "dropped", note="the tracker refused it")
+            self._writes.mark(write, "dropped", at=start, note="the tracker refused it")
             raise
-        except Unavailable:
+        except TrackerError:
             now = self._clock()
             self._writes.mark(write, "sending", at=now + _PATIENCE * (now - start))
             raise
-        self._writes.mark(write, "done")
+        self._writes.mark(write, "done", at=start)
         log.info("wrote", report=write.id, what=write.edit.field if write.edit else write.kind)
 
     def _drop(self, id: str, note: str) -> None:

@@ -31,7 +31,7 @@ def why_not_new(
     if not config.vocabulary.is_open(report):
         return "it is closed"
     for name in visitors(report, bot):
-        person = people.get(name) if people and name else None
+        person = people.get(name) if name and people is not None else None
         robot = name and config.vocabulary.is_named_like_inbox(name)
         if not robot and (person is None or person.human):
             return "a person other than its reporter has touched it"

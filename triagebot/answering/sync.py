@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime, timedelta
 
 import structlog
@@ -21,7 +21,9 @@ _SWEPT_UP_TO = "sync.swept_up_to"
 _PEOPLE_READ = "sync.people_read"
 
 _DAY = timedelta(days=1)
-_SWEEP_STEP = 1000  # reports between two chances to stop
+# Reports between two heartbeats. On Jira each hidden one takes two requests.
+_SWEEP_STEP = 300
+_PEOPLE_STEP = 50
 
 log = structlog.get_logger()
 
@@ -33,10 +35,14 @@ def sync(
     ledger: Ledger,
     now: datetime,
     *,
+    sweep_limit: int | None = None,
     stopping: Callable[[], bool] = lambda: False,
     heartbeat: Callable[[], None] = lambda: None,
 ) -> Counter[str]:
-    """Counts the reports added, updated, unchanged and restricted. It resumes where it stopped."""
+    """Counts the reports added, updated, unchanged and restricted. It resumes where it stopped.
+
+    A sweep asks for at most `sweep_limit` reports, and leaves the rest to the next calls.
+    """
 
     def going_on() -> bool:
         heartbeat()
@@ -51,7 +57,7 @@ def sync(
         if not going_on():
             return counts
     if _a_day_since(history.notes.get(_SWEPT), now):
-        counts += Counter(restricted=_sweep(tracker, history, ledger, now, going_on))
+        counts += Counter(restricted=_sweep(tracker, history, ledger, now, sweep_limit, going_on))
     if _a_day_since(history.notes.get(_PEOPLE_READ), now):
         _read_people(config, tracker, history, now, going_on)
     return counts
@@ -68,6 +74,14 @@ def purge_hidden(
             raise LoginFailed("the tracker no longer knows the bot's account: check the API key")
         _purge(hidden, history, ledger)
     return hidden
+
+
+def meet(names: Collection[str], tracker: Tracker, history: History) -> Iterator[None]:
+    """Store these accounts, yielding before each step: some trackers take a request for each."""
+    ordered = sorted(names)
+    for start in range(0, len(ordered), _PEOPLE_STEP):
+        yield
+        history.store_people(tracker.people(ordered[start : start + _PEOPLE_STEP]))
 
 
 def _store(page: Page, history: History, ledger: Ledger) -> Counter[str]:
@@ -124,16 +138,22 @@ def _a_day_since(note: str | None, now: datetime) -> bool:
 
 
 def _sweep(
-    tracker: Tracker, history: History, ledger: Ledger, now: datetime, going_on: Callable[[], bool]
+    tracker: Tracker,
+    history: History,
+    ledger: Ledger,
+    now: datetime,
+    limit: int | None,
+    going_on: Callable[[], bool],
 ) -> int:
     """A report that turns private just stops appearing in polls, so each is asked for daily."""
     held = set(history.ids())
-    ledger.forget(ledger.decisions.known_ids() - held)
     up_to = history.notes.get(_SWEPT_UP_TO) or ""
+    if not up_to:
+        ledger.forget(ledger.decisions.known_ids() - held)
     ids = sorted(id for id in held if id > up_to)
     purged = 0
     for start in range(0, len(ids), _SWEEP_STEP):
-        if not going_on():
+        if not going_on() or (limit and start >= limit):
             return purged
         step = ids[start : start + _SWEEP_STEP]
         purged += len(purge_hidden(step, tracker, history, ledger))
@@ -151,10 +171,7 @@ def _read_people(
     recent = history.reports(since=now - 2 * config.fixers.inactive_after)
     assignees = {report.assignee for report in recent}
     closers = {c.who for r in recent for c in r.history or () if c.field == "resolution"}
-    names = sorted(name for name in assignees | closers if name)
-    step = 50  # some trackers take a request for each
-    for start in range(0, len(names), step):
+    for _ in meet({name for name in assignees | closers if name}, tracker, history):
         if not going_on():
             return
-        history.store_people(tracker.people(names[start : start + step]))
     history.notes.set(_PEOPLE_READ, now.isoformat())

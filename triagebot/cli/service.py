@@ -63,16 +63,22 @@ def run(
 
     from triagebot.config.loading import load_config
     from triagebot.service.daemon import run_once, serve
+    from triagebot.storage.ledger import Ledger
 
     def load() -> "Config":
         config = load_config(context.obj)
         return config.model_copy(update={"dry_run": True}) if dry_run else config
 
-    if once:
-        decided = run_once(load(), wall_clock)
-        structlog.get_logger().info("polled" if decided else "polled; nothing was due", **decided)
-    else:
+    if not once:
         serve(load, wall_clock)
+        return
+    config, log = load(), structlog.get_logger()
+    decided = run_once(config, wall_clock)
+    log.info("polled" if decided else "polled; nothing was due", **decided)
+    with closing(Ledger(config.state_dir)) as ledger:
+        waiting = ledger.decisions.in_state("waiting")
+    if young := sum(bool(d.retry and d.retry > wall_clock()) for d in waiting):
+        log.info("some reports are newer than schedule.wait: run again later", waiting=young)
 
 
 @commands.command()

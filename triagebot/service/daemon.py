@@ -28,6 +28,7 @@ from triagebot.service.worker import Worker
 from triagebot.storage.ledger import Ledger
 
 TEND_SECONDS = 1
+SWEEP_LIMIT = 3000  # reports per poll: a big tracker's sweep takes hours, and answers go on
 GRACE_SECONDS = 2  # for a read or a computation to end by itself at a stop
 WRITE_SECONDS = 20  # for the tracker to answer a write; else the next start looks for it
 FIRST_RETRY = timedelta(minutes=15)  # after a failed training; it doubles
@@ -121,7 +122,7 @@ class Daemon:
 
     def _poll(self) -> None:
         self._heartbeat()
-        log.debug("polled", **self._worker.poll())
+        log.debug("polled", **self._worker.poll(sweep_limit=SWEEP_LIMIT))
 
     def _poll_from_now(self) -> None:
         self._scheduler.add_job(

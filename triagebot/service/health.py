@@ -8,7 +8,7 @@ from msgspec import Struct
 from model_store import ModelStore
 from triagebot.answering.policy import sections_off
 from triagebot.config import Config
-from triagebot.desk.accuracy import Tally, live_accuracy
+from triagebot.desk.accuracy import Tally
 from triagebot.service import locks, records, sections, versions
 from triagebot.service.records import Failure, Poll, Training
 from triagebot.service.schedule import Schedule, current_schedule
@@ -68,7 +68,7 @@ def check(config: Config, history: History, ledger: Ledger, now: datetime) -> He
         last_training=records.LAST_TRAINING.read(ledger),
         training_failure=records.TRAINING_FAILURE.read(ledger),
         schedule=current_schedule(config, ledger, now),
-        live_accuracy=live_accuracy(config, history, ledger, now, card.not_people if card else ()),
+        live_accuracy=records.LIVE_ACCURACY.read(ledger) or [],
     )
     health.alarms.extend(_poll_alarms(health.last_poll, config, now))
     health.alarms.extend(_model_alarms(health, ModelStore(config.models_dir).active(), stored, now))

@@ -6,22 +6,21 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime, timedelta
 
-import structlog
-
 from adapters.tracker import Tracker, Unavailable, open_tracker
 from triagebot.answering.cycle import Cycle
 from triagebot.answering.outbox import print_now
 from triagebot.clock import Clock
 from triagebot.config import Config
+from triagebot.desk.accuracy import live_accuracy
 from triagebot.engine import Engine
 from triagebot.logs import hide
 from triagebot.service import locks, versions
-from triagebot.service.records import LAST_POLL, Poll, cause
+from triagebot.service.records import LAST_POLL, LIVE_ACCURACY, Poll, cause
 from triagebot.service.schedule import current_schedule, next_run
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 
-log = structlog.get_logger()
+RECOUNT = timedelta(hours=1)  # between two counts of the live accuracy
 
 
 class Worker:
@@ -41,12 +40,13 @@ class Worker:
         self._clock = clock
         self._paused_until: datetime | None = None
         self._synced = False
+        self._counted: datetime | None = None
         next_run(config.schedule.retrain, clock())  # refuses a bad schedule
         versions.serving(config)  # refuses a newer format
         hide(config.tracker.api_key())
         tracker = tracker or open_tracker(config.tracker)
         with ExitStack() as stores:
-            history = stores.enter_context(closing(History(config.state_dir)))
+            self._history = history = stores.enter_context(closing(History(config.state_dir)))
             self.ledger = stores.enter_context(closing(Ledger(config.state_dir)))
             self._engine = Engine(config, history, heartbeat=heartbeat)
             self._cycle = Cycle(
@@ -62,12 +62,12 @@ class Worker:
         """As of the last poll."""
         return self._engine.card is not None
 
-    def poll(self) -> Counter[str]:
+    def poll(self, *, sweep_limit: int | None = None) -> Counter[str]:
         """One round, whose outcome is recorded for `status`. Counts its decisions by state."""
         if self._paused_until and self._clock() < self._paused_until:
             return Counter()
         try:
-            decided = self._cycle.poll()
+            decided = self._cycle.poll(sweep_limit=sweep_limit)
         except Exception as error:
             if isinstance(error, Unavailable) and error.retry_after:
                 self._paused_until = self._clock() + timedelta(seconds=error.retry_after)
@@ -75,6 +75,7 @@ class Worker:
             raise
         self._synced = True
         LAST_POLL.write(self.ledger, Poll(self._clock(), self.config.dry_run))
+        self._count_accuracy()
         return decided
 
     def training_is_due(self) -> bool:
@@ -85,6 +86,13 @@ class Worker:
         due = current_schedule(self.config, self.ledger, now).due
         wanted = not self.has_model or (due is not None and due <= now)
         return wanted and not locks.TRAINING.is_held(self.config.state_dir)
+
+    def _count_accuracy(self) -> None:
+        now, card = self._clock(), self._engine.card
+        if card and (self._counted is None or abs(now - self._counted) >= RECOUNT):
+            self._counted = now
+            tallies = live_accuracy(self.config, self._history, self.ledger, now, card.not_people)
+            LIVE_ACCURACY.write(self.ledger, tallies)
 
     def _record_failure(self, error: Exception) -> None:
         now = self._clock()

@@ -89,6 +89,6 @@ class Writes:
         )
 
     def _select(self, condition: str, *values: object) -> list[Write]:
-        query = f"SELECT number, body FROM writes WHERE {condition} ORDER BY number"
-        rows = self._db.execute(query, values)
+        query = f"SELECT number, body FROM writes WHERE {condition}"
+        rows = sorted(self._db.execute(query, values))  # ORDER BY number would scan the table
         return [replace(_decode(body), number=number) for number, body in rows]
