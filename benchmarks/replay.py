@@ -49,7 +49,7 @@ class ReplayTracker:
     def fetch(self, id: str) -> Report | None:
         return self.present(id) if self.visible([id]) else None
 
-    def visible(self, ids: Collection[str]) -> set[str]:
+    def visible(self, ids: Collection[str], cited_in: Report | None = None) -> set[str]:
         self._hazard()
         now = self._clock()
         return {id for id in ids if id in self._reports and self._reports[id].created <= now}

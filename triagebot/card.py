@@ -9,6 +9,8 @@ from triagebot.config import Config
 
 # Raise this when a change to the features or the models makes stored models unusable.
 FEATURES = 1
+# A hint that is more often wrong than right is offered on at most this share of reports.
+_MOST_LONG_SHOTS = 0.15
 
 Question = Literal["duplicates", "severity", "fixers"]
 # What a comment or an action asserts, each judged on its own:
@@ -55,10 +57,16 @@ class ModelCard(Struct, frozen=True, kw_only=True):
     def threshold(self, claim: Claim, precision: float) -> float | None:
         """The lowest probability that held this precision, or None if none did.
 
-        Sure claims may not carry long shots: each must itself be half as likely as is wanted.
+        Sure claims may not carry long shots: each must itself reach the square of what is wanted,
+        such as 64% for 80%.
         """
-        held = [c.probability for c in self.cutoffs.get(claim, ()) if c.precision >= precision]
-        return max(min(held), precision / 2) if held else None
+        held = [
+            cutoff.probability
+            for cutoff in self.cutoffs.get(claim, ())
+            if cutoff.precision >= precision
+            and (cutoff.precision >= 0.5 or cutoff.coverage <= _MOST_LONG_SHOTS)
+        ]
+        return max(min(held), precision**2) if held else None
 
 
 def features_of(config: Config) -> str:

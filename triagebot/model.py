@@ -54,7 +54,7 @@ class Model(Struct, frozen=True):
         return Suggestion(
             report.id,
             self.duplicates.answer(evidence, case, top),
-            self.severity and self.severity.answer(evidence, case, report.severity),
+            self.severity.answer(evidence, case, report.severity) if self.severity else None,
             self.fixers.answer(evidence, case, top),
         )
 

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from adapters.report import Report
 from benchmarks.speed.site import Site
 from triagebot.arrays import Array
-from triagebot.cli import app
+from triagebot.cli.app import app
 from triagebot.config.questions import EncoderSettings
 from triagebot.text.reading import Reading, read
 

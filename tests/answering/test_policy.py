@@ -101,15 +101,22 @@ def test_a_section_can_be_switched_off(section):
 
 
 def test_a_precision_that_never_held_keeps_the_section_off():
-    weak = replace(card(), cutoffs=dict.fromkeys(card().cutoffs, (Cutoff(0.1, 0.2, 1.0),)))
+    weak = replace(card(), cutoffs=dict.fromkeys(card().cutoffs, (Cutoff(0.1, 0.1, 0.01),)))
     assert not plan(model=weak)
     assert set(policy.sections_off(weak, Config())) == {"duplicates", "severity", "fixers"}
     assert set(policy.sections_off(card(claims=()), Config())) == {"severity", "fixers"}
     assert policy.sections_off(card(), Config()) == {}
 
 
-def test_uncalibrated_duplicates_are_similar_from_one_half_on():
-    young = plan(model=card(claims=()), settings={"actions": ALL_ACTIONS})
+def test_hints_that_are_mostly_wrong_are_rationed():
+    curve = (Cutoff(0.4, 0.3, 0.1), Cutoff(0.1, 0.2, 0.3))
+    noisy = plan(model=replace(card(), cutoffs={"duplicate": curve}))
+    assert [match.report.id for match in noisy.similar] == ["812"]
+
+
+def test_uncalibrated_duplicates_are_similar_from_one_quarter_on():
+    duplicates = (Duplicate("812", 0.26), Duplicate("790", 0.24))
+    young = plan(model=card(claims=()), settings={"actions": ALL_ACTIONS}, duplicates=duplicates)
     assert [(m.report.id, m.probability) for m in young.similar] == [("812", None)]
     assert not (young.likely or young.severity or young.fixers or young.actions)
 

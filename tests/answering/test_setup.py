@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from adapters.settings import KEY_VARIABLE, Section
 from tests.fakes.sites import one_of_each, only
 from triagebot.answering.doctor import examine
-from triagebot.cli import app
+from triagebot.cli.app import app
 from triagebot.config import Config
 from triagebot.config.loading import load_config
 from triagebot.config.template import config_text

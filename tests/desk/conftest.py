@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from adapters.local import bot_file, read_entries
-from triagebot.cli import app
+from triagebot.cli.app import app
 from triagebot.clock import wall_clock
 from triagebot.demo.sample import generate
 

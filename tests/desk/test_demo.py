@@ -1,7 +1,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from triagebot.cli import app
+from triagebot.cli.app import app
 from triagebot.errors import UserError
 
 

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from adapters.report import Change, Comment
 from triagebot.answering.policy import depth
-from triagebot.cli import app
+from triagebot.cli.app import app
 from triagebot.config import Config
 from triagebot.demo.sample import END, generate
 from triagebot.errors import UserError
@@ -25,9 +25,9 @@ from triagebot.evaluation.page import page
 from triagebot.evaluation.replay import replay
 from triagebot.evaluation.rivals import Contest
 from triagebot.evaluation.statistics import Estimate
-from triagebot.evidence.cases import read_ahead
 from triagebot.storage.history import OWN_ACCOUNT, History
 from triagebot.suggestion import Suggestion
+from triagebot.text.ahead import read_ahead
 
 BOT = "bot@example.org"
 MARKUP = '<img src=x onerror="alert(1)"></pre><script>alert(2)</script>'

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from adapters.exports import ExportError
-from triagebot.cli import app
+from triagebot.cli.app import app
 
 ROW = {"id": "1", "created": "2024-03-04T09:15:20Z", "summary": "S"}
 KEYS_ONLY = (

@@ -25,7 +25,7 @@ def test_with_no_duplicates_marked_it_still_finds_the_twin(tmp_path):
     engine = trained(tmp_path, plain(60))
     twin, sibling = engine.suggest(report(70, "Export loses colours on model X42")).duplicates[:2]
     assert twin.id == "42"
-    assert twin.probability > 0.5 > sibling.probability
+    assert twin.probability > 0.25 > sibling.probability
     assert not engine.card.calibrated("duplicate")
     assert "too few" in engine.card.limits["duplicates"]
 

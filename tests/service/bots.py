@@ -7,7 +7,7 @@ import msgspec
 from typer.testing import CliRunner
 
 from adapters.local import bot_file, read_entries
-from triagebot.cli import app
+from triagebot.cli.app import app
 from triagebot.config.loading import load_config
 from triagebot.service.health import check
 from triagebot.storage.history import History

@@ -86,7 +86,7 @@ class Intake:
         """Only the tracker can tell whether a visitor is a person or an app."""
         bot = self._history.notes.get(OWN_ACCOUNT)
         names = {name for report in reports for name in rules.visitors(report, bot) if name}
-        strangers = names and names - self._history.people().keys()
+        strangers = {name for name in names if name not in self._history.people()}
         for _ in meet(strangers, self._tracker, self._history):
             self._heartbeat()
 

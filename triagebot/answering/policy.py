@@ -15,7 +15,7 @@ from triagebot.suggestion import Reason, Suggestion
 
 Lookup = Callable[[str], Report | None]  # None for a report that may not be cited
 
-_UNCALIBRATED_SIMILAR = 0.5
+_UNCALIBRATED_SIMILAR = 0.25
 _LIKELY = 0.5  # whatever the precision, a lesser claim is not called likely, or acted on
 _WORTH_NAMING = 0.05
 _UNTOLD = Defaults()

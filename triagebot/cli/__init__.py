@@ -1,51 +1,13 @@
 """The command line. A command imports its heavy parts when it runs, so that `--help` is quick."""
 
-import sqlite3
-import sys
-from importlib import import_module
-from importlib.util import find_spec
-from io import TextIOWrapper
-from pathlib import Path
-from typing import Annotated
-
-import typer
-
-from adapters.tracker import TrackerError
-from model_store import StoreError
-from triagebot.errors import UserError
-from triagebot.terminal import printable
-
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,  # they would print local variables, and so the key
-)
-for name in ("demo", "setup", "importing", "suggest", "service", "desk", "evaluate", "models"):
-    if find_spec(f"{__name__}.{name}"):
-        app.add_typer(import_module(f"{__name__}.{name}").commands)
-
-
-@app.callback()
-def options(
-    context: typer.Context,
-    config: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Default: $TRIAGEBOT_CONFIG, else ./bot.toml."),
-    ] = None,
-) -> None:
-    """Flags duplicates, predicts severity and recommends fixers for new bug reports."""
-    context.obj = config
-    if context.invoked_subcommand not in ("status", "models", "schedule"):  # these log nothing
-        from triagebot.logs import configure_logging
-
-        configure_logging()
+import atexit
+import gc
 
 
 def main() -> None:
-    if isinstance(sys.stdout, TextIOWrapper):  # a summary may hold what the locale cannot spell
-        sys.stdout.reconfigure(errors="replace")
-    try:
-        app()
-    except (UserError, TrackerError, StoreError, OSError, sqlite3.Error) as error:
-        sys.exit(f"triagebot: {printable(str(error))}")
+    # Imports and a loaded history are many objects and no garbage: seldom look for any.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    from triagebot.cli.app import run
+
+    run()

@@ -132,7 +132,7 @@ def people(
 
     with desk_of(context) as desk:
         roster = desk.roster()
-    listed = members(roster, everyone=everyone)
+        listed = members(roster, everyone=everyone)
     if as_json:
         print(to_json(listed))
     elif not roster.accounts:

@@ -87,6 +87,6 @@ def _import_all(config: "Config", files: list[Path], options: "Options", *, skip
         if failures:
             raise UserError("\ntriagebot: ".join(failures))
         if history.revision > revision:
-            from triagebot.evidence.cases import read_ahead
+            from triagebot.text.ahead import read_ahead
 
             read_ahead(config, history, revision)

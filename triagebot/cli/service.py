@@ -20,10 +20,10 @@ def sync(context: typer.Context) -> None:
     from adapters.tracker import open_tracker
     from triagebot.answering.sync import sync as sync_history
     from triagebot.config.loading import load_config
-    from triagebot.evidence.cases import read_ahead
     from triagebot.logs import hide
     from triagebot.storage.history import History
     from triagebot.storage.ledger import Ledger
+    from triagebot.text.ahead import read_ahead
 
     config = load_config(context.obj)
     hide(config.tracker.api_key())

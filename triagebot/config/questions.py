@@ -21,8 +21,8 @@ class EncoderSettings(Section):
 class DuplicateSettings(Section):
     enabled: bool = True
     top_n: PositiveInt = 3
-    likely_precision: Precision = 0.6
-    similar_precision: Precision = 0.3
+    likely_precision: Precision = 0.5
+    similar_precision: Precision = 0.12
     signals: tuple[Literal["siamese", "doc2vec", "classic"], ...] = ()  # the parts of D_BBAS
 
 

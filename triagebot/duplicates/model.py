@@ -6,18 +6,18 @@ from msgspec import Struct
 from triagebot.arrays import Array, best
 from triagebot.duplicates.d_bbas import Signals
 from triagebot.duplicates.pairs import Pairs, pairs_of
-from triagebot.duplicates.reasons import reasons
+from triagebot.duplicates.reasons import reason
 from triagebot.evidence.cases import Case, Evidence
 from triagebot.learning.calibration import ENOUGH, Platt, cutoffs, share_score
 from triagebot.learning.lesson import Learnt, Lesson
 from triagebot.learning.ranker import Choices, Ranker, Regimen
-from triagebot.suggestion import Duplicate
+from triagebot.suggestion import Duplicate, Reason
 from triagebot.terminal import progress
 
 _REGIMEN = Regimen(width=16, members=3, epochs=8, decay=0.2, dropout=0.02, rate=0.007)
 _FEWEST_TO_LEARN = 30
 _MOST_REPEATS = 3000
-_MOST_ORIGINALS = 2500  # beside the held-out ones; they are many, and teach only when to keep quiet
+_MOST_ORIGINALS = 2000  # beside the held-out ones; they are many, and teach only when to keep quiet
 _HALF_LIFE = 15_000
 
 
@@ -29,7 +29,7 @@ class DuplicateModel(Struct, frozen=True):
     @classmethod
     def fit(cls, lesson: Lesson) -> "Learnt[DuplicateModel]":
         evidence, outcomes = lesson.evidence, lesson.outcomes
-        everything = (evidence.latest[row] for row in evidence.rows_in_order())
+        everything = (evidence.latest[row] for row in evidence.library.order.rows.tolist())
         repeats = outcomes.repeats(everything)
         is_repeat = np.array([report.id in repeats for report in lesson.final], bool)
         if is_repeat.sum() < _FEWEST_TO_LEARN:
@@ -86,11 +86,21 @@ class DuplicateModel(Struct, frozen=True):
         pairs = pairs_of(evidence, case, self.signals)
         leaders, chances = _by_group(pairs, self.ranker.probabilities(pairs.choice), top)
         return tuple(
-            Duplicate(
-                evidence.library.ids[pairs.rows[n]], chance, reasons(evidence, case, pairs, n)
-            )
+            _duplicate(evidence, case, pairs.rows[n], chance)
             for n, chance in zip(leaders, self.calibration(chances).tolist(), strict=True)
         )
+
+
+def _duplicate(evidence: Evidence, case: Case, row: int, probability: float) -> Duplicate:
+    """A report that was itself closed as a duplicate gives way to its original."""
+    library = evidence.library
+    chain = evidence.timeline.originals(library.ids[row], int(case.now))
+    held = [library.rows[id] for id in chain if id in library.rows]
+    original = [row, *(r for r in held if library.filed[r] < case.text.filed)][-1]
+    why = [reason(evidence, case, original)]
+    if original != row:
+        why.insert(0, Reason("it resembles the duplicate", (library.ids[row],)))
+    return Duplicate(library.ids[original], probability, tuple(why))
 
 
 def _examples(lesson: Lesson, is_repeat: Array, start: int) -> tuple[Array, Array]:
@@ -103,7 +113,9 @@ def _examples(lesson: Lesson, is_repeat: Array, start: int) -> tuple[Array, Arra
     older = originals[(originals < lesson.older) & (originals >= repeats.min(initial=0))]
     step = len(older) // _MOST_ORIGINALS + 1
     chosen = np.sort(np.concatenate([repeats, older[::step], originals[originals >= lesson.older]]))
-    return chosen, np.where(chosen < lesson.older, 1 / step, 1)
+    sampling = np.where(chosen < lesson.older, 1 / step, 1)
+    sampling[chosen >= lesson.settled] = 0.02  # as good as none: these teach only the order
+    return chosen, sampling
 
 
 def _by_group(pairs: Pairs, chances: Array, top: int) -> tuple[Array, Array]:

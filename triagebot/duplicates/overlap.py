@@ -14,7 +14,7 @@ _TITLE_TO_WORD = (Kind.TITLE - Kind.WORD) << terms.HASH_BITS
 
 def overlaps(library: Library, text: Text, rows: Array) -> dict[str, Array]:
     """Features of `text` against each of `rows`, by name."""
-    older = library.older_than(text.filed, text.row)
+    older = library.order.older_than(text.filed, text.row)
     library.bags.count_only(older)
     library.lines.count_only(older)
     words = _Comparison(library.bags, text.bag, rows)

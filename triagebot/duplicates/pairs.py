@@ -15,7 +15,7 @@ from triagebot.evidence.timeline import ACT, PLACE, Scope
 from triagebot.learning.ranker import Choice
 
 _NEAREST = 60
-_RELATIVE = ("similarity", "word cosine", "title cosine", "gram cosine", "title meaning", "meaning")
+_RELATIVE = ("similarity", "word cosine", "title cosine", "title meaning", "meaning")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
     similarity = np.full(len(rows), case.near.similarity[:_NEAREST].min(initial=0.2))
     similarity[: len(nearest)] = case.near.similarity[:_NEAREST]
 
-    ends = [[*evidence.timeline.originals(library.ids[row], case.now)][-1] for row in rows.tolist()]
+    now = int(case.now)
+    ends = [evidence.timeline.originals(library.ids[row], now)[-1] for row in rows.tolist()]
     firsts: dict[str, int] = {}
     groups = np.array([firsts.setdefault(end, n) for n, end in enumerate(ends)], np.int64)
     group_best = np.zeros(len(rows))
@@ -46,7 +47,7 @@ def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
         "similarity": similarity,
         "rank": np.log1p(np.arange(len(rows))),
         "mentioned": np.isin(rows, mentioned),
-        "times repeated": np.log1p([evidence.timeline.times_repeated(e, case.now) for e in ends]),
+        "times repeated": np.log1p([evidence.timeline.times_repeated(end, now) for end in ends]),
         "group here": np.log(np.bincount(groups)[groups]),
         "group best": group_best[groups] - similarity,
         **overlaps(library, case.text, rows),
@@ -59,7 +60,7 @@ def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
         features[f"{name} above tenth"] = features[name] - ranked[:10].mean()
     table = np.array([features[name] for name in sorted(features)], np.float32).T
     # Before any duplicate is marked: close in words and meaning, and not long ago.
-    guess = 14 * similarity - 0.4 * features["age"] - 7.3
+    guess = 14 * similarity - 0.25 * features["age"] + 0.5 * features["same component"] - 8.6
     return Pairs(rows, groups, features, Choice(table, habits(evidence, case), guess))
 
 

@@ -1,44 +1,61 @@
 """Why two reports look like one."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from triagebot.duplicates.pairs import Pairs
 from triagebot.evidence.cases import Case, Evidence
 from triagebot.suggestion import Reason
 from triagebot.text import terms
-from triagebot.text.terms import Kind
+from triagebot.text.library import Library
 from triagebot.text.tokens import spellings
 
 _WORDS_SHOWN = 3
 _TELLING = 2.0  # in rarity: held by at most one report in seven
+_UNCOMMON_LINE = 5  # older reports that hold it, at most
+_MANY_LINES = 4
+_CLOSE = 0.5  # cosine of the sentence vectors
 
 
-def reasons(evidence: Evidence, case: Case, pairs: Pairs, n: int) -> tuple[Reason, ...]:
-    """For candidate number `n`."""
-    feature = {name: values[n] for name, values in pairs.features.items()}
-    if feature["same summary"]:
+def reason(evidence: Evidence, case: Case, row: int) -> Reason:
+    """It reads the term counts as `overlaps` left them: as they were when the case was filed."""
+    library, other = evidence.library, evidence.born[row]
+    lines = np.intersect1d(terms.ids(case.text.lines), terms.ids(library.lines.rows[row]))
+    uncommon = np.count_nonzero(library.lines.holders(lines) <= _UNCOMMON_LINE)
+    if other.summary and other.summary == case.report.summary:
         text = "the same summary"
-    elif feature["code cosine"] > 0.8 and feature["code rare"] > 0.1:
-        text = "the same uncommon error or stack trace"
-    elif shared := _telling_words(evidence, case, pairs.rows[n]):
+    elif uncommon >= _MANY_LINES:
+        text = f"their descriptions share {uncommon} uncommon lines"
+    elif shared := _telling_words(library, case, row):
         text = "both mention " + ", ".join(f'"{word}"' for word in shared)
+    elif library.vectors[row] @ case.text.vector > _CLOSE:
+        text = "close in meaning"
     else:
-        text = "close in meaning" if feature.get("meaning", 0) > 0.5 else "only loosely alike"
-    if feature["same reporter"]:
+        text = "only loosely alike"
+    if other.reporter and other.reporter == case.report.reporter:
         text += "; the same reporter"
-    return (Reason(text),)
+    return Reason(text)
 
 
-def _telling_words(evidence: Evidence, case: Case, row: int) -> list[str]:
+def _telling_words(library: Library, case: Case, row: int) -> list[str]:
     """The rarest words that both use, preferring the summary's."""
-    bags = evidence.library.bags
-    theirs = set(terms.ids(bags.rows[row]).tolist())
-    weight: dict[str, float] = {}
-    for text, boost in (case.report.summary, 3), ((case.report.description or "")[:1000], 0):
-        for stem, word in spellings(text).items():
-            id = terms.term(Kind.WORD, stem)
-            if id in theirs and len(word) > 1 and not word.isdigit():
-                rarity = float(bags.rarity(np.array([id]))[0])
-                if rarity > _TELLING and word.lower() not in map(str.lower, weight):
-                    weight[word] = rarity + boost
-    return sorted(weight, key=lambda word: -weight[word])[:_WORDS_SHOWN]
+    words = _words(case.report.summary, (case.report.description or "")[:1000])
+    shared = words.keys() & set(terms.ids(library.bags.rows[row]).tolist())
+    rarities = library.bags.rarity(np.fromiter(shared, np.intp)).tolist()
+    weight = {
+        words[id][0]: rarity + words[id][1]
+        for id, rarity in zip(shared, rarities, strict=True)
+        if rarity > _TELLING
+    }
+    return sorted(weight, key=lambda word: (-weight[word], word))[:_WORDS_SHOWN]
+
+
+@lru_cache(maxsize=1)  # every candidate asks
+def _words(summary: str, description: str) -> dict[int, tuple[str, int]]:
+    """For each term, its spelling and its head start."""
+    return {
+        terms.term(terms.Kind.WORD, stem): (word, boost)
+        for text, boost in ((description, 0), (summary, 3))
+        for stem, word in spellings(text).items()
+        if len(word) > 1 and not word.isdigit()
+    }

@@ -54,11 +54,11 @@ def bm25(evidence: Evidence, _: ModelCard) -> Answerer:
     def search(report: Report, rows: Array, index: sparse.csc_array) -> Suggestion:
         row = library.rows[report.id]
         filed, query = library.filed[row], _words(evidence, np.array([row]))[1]
-        older = library.older_than(filed, row)
+        older = library.order.older_than(filed, row)
         library.bags.count_only(older)
         rarity = library.bags.rarity(query)
         scores = index[:, query] @ rarity / ((_K1 + 1) * rarity.sum() + 1e-9)
-        scores *= older[rows] & (library.filed[rows] >= filed - _YEAR)
+        scores *= np.isin(rows, older.rows, kind="table") & (library.filed[rows] >= filed - _YEAR)
         found = (n for n in best(scores, _TOP) if scores[n] > 0)
         return Suggestion(
             report.id, tuple(Duplicate(library.ids[rows[n]], float(scores[n])) for n in found)
@@ -148,7 +148,9 @@ def _learn(
     """Fit a scikit-learn classifier to the words and fields of the newest labelled reports."""
     library = evidence.library
     labels = {
-        row: found for row in evidence.learning_rows() if (found := label(evidence.latest[row]))
+        row: found
+        for row in evidence.library.learning_rows()
+        if (found := label(evidence.latest[row]))
     }
     rows = list(labels)[-most:]
     if len({labels[row] for row in rows}) < 2:

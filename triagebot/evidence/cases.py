@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,9 +13,6 @@ from triagebot.evidence.timeline import Timeline, second
 from triagebot.storage.history import OWN_ACCOUNT, History
 from triagebot.text.library import Library, Text
 from triagebot.text.neighbours import Near, Neighbours
-
-LEARNING_SPAN = 30_000  # the newest reports teach the models; all can be found as duplicates
-_CHUNK = 40_000  # reports held whole at one time
 
 
 @dataclass(frozen=True)
@@ -50,8 +46,7 @@ class Evidence:
         revision = self.history.revision
         if revision == self._revision:
             return
-        changes = self.history.changed_since(self._revision)
-        while chunk := list(islice(changes, _CHUNK)):
+        for chunk in self.history.changes_in_batches(self._revision):
             for id, report in chunk:
                 if report is None:
                     self._remove(id)
@@ -67,13 +62,6 @@ class Evidence:
         for row, (report, born) in zip(rows.tolist(), pairs, strict=True):
             self.born[row], self.latest[row] = _slim(born), _slim(report)
             self._rows_by_name[born.name] = row
-
-    def rows_in_order(self) -> list[int]:
-        rows: list[int] = np.argsort(self.library.filed, kind="stable")[: len(self.born)].tolist()
-        return rows
-
-    def learning_rows(self) -> list[int]:
-        return self.rows_in_order()[-LEARNING_SPAN:]
 
     def case(self, report: Report, now: float) -> Case:
         text = self.library.text_of(report)
@@ -112,11 +100,3 @@ class Evidence:
 
 def _slim(report: Report) -> Report:
     return replace(report, description=None, comments=(), history=None, labels=(), links=())
-
-
-def read_ahead(config: Config, history: History, since_revision: int) -> None:
-    """Read and link the reports that changed after that revision, so that no training has to."""
-    if history.revision > since_revision:
-        evidence = Evidence(config, history)
-        evidence.catch_up()
-        evidence.neighbours.edges(evidence.learning_rows())

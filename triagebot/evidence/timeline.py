@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cache
-from math import inf
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from triagebot.evidence.events import Act, Unroller
 from triagebot.evidence.logs import ROW, SUBJECT, TIME, Codes, Logs
 
 ACT, PLACE = 3, 4  # an event's columns after those of a log
-_LONGEST_CHAIN = 10  # of duplicate links, which may also run in a circle
 
 
 class Scope(IntEnum):
@@ -77,16 +75,18 @@ class Timeline:
         past = events[:, TIME] < now
         return events[past], owners[past]
 
-    def originals(self, id: str, now: float) -> Iterator[str]:
+    def originals(self, id: str, now: int) -> list[str]:
         """The report, what it had been marked a duplicate of by `now`, and so on."""
-        for _ in range(_LONGEST_CHAIN):
-            yield id
-            time, id = self._links.get(id, (inf, id))
-            if time >= now:
-                return
+        chain = [id]
+        while (link := self._links.get(chain[-1])) and link[0] < now:
+            if link[1] in chain:  # a circle, which its least id stands for
+                return [*chain, min(chain[chain.index(link[1]) :])]
+            chain.append(link[1])
+        return chain
 
-    def times_repeated(self, id: str, now: float) -> int:
-        return sum(time < now for time in self._linked_from.get(id, {}).values())
+    def times_repeated(self, id: str, now: int) -> int:
+        repeats = self._linked_from.get(id)
+        return sum(time < now for time in repeats.values()) if repeats else 0
 
     def put(self, rows: Array, reports: Sequence[tuple[Report, Report]]) -> None:
         """Add or replace reports, each given as it stands and as it was filed."""

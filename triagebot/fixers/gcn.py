@@ -131,6 +131,6 @@ class _Product(torch.autograd.Function):
 
 
 def _tensor(matrix: sparse.csr_array) -> Tensor:
-    parts = matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data
+    starts, columns = (torch.from_numpy(a).int() for a in (matrix.indptr, matrix.indices))
     with warnings.catch_warnings(action="ignore"):  # "sparse CSR support is in beta"
-        return torch.sparse_csr_tensor(*map(torch.from_numpy, parts), matrix.shape)  # type: ignore[arg-type]
+        return torch.sparse_csr_tensor(starts, columns, torch.from_numpy(matrix.data), matrix.shape)

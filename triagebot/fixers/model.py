@@ -18,10 +18,15 @@ from triagebot.learning.ranker import Choices, Ranker, Regimen
 from triagebot.suggestion import Fixer
 from triagebot.terminal import progress
 
-_REGIMEN = Regimen(width=24, members=4, epochs=5, decay=0.3, dropout=0.05, rate=0.006)
+_REGIMEN = Regimen(
+    width=24, members=4, epochs=5, decay=0.3, dropout=0.05, rate=0.006, fewest_steps=30
+)
 _FEWEST_TO_LEARN = 100
 _MOST_EXAMPLES = 6000
 _HALF_LIFE = 8000
+# Held-out fixes are the quick ones, which are easier to foresee. Calibration may raise a
+# probability only by what it finds beyond this.
+_QUICK_FIX_BIAS = 0.05
 
 
 class FixerModel(Struct, frozen=True):
@@ -78,10 +83,10 @@ class FixerModel(Struct, frozen=True):
         chances, shown = model._calibrated(chances), lesson.config.fixers.top_n
         return Learnt(
             model,
-            share_score("top-5", hits[:, :5].any(axis=1), by_counts),
+            share_score("top-5", hits[:, :5].max(axis=1), by_counts),
             {
                 "assignee": cutoffs(chances[:, 0], hits[:, 0], len(held)),
-                "fixers": cutoffs(chances[:, :shown].sum(1), hits[:, :shown].any(1), len(held)),
+                "fixers": cutoffs(chances[:, :shown].sum(1), hits[:, :shown].max(1), len(held)),
             },
         )
 
@@ -109,6 +114,7 @@ class FixerModel(Struct, frozen=True):
     def _calibrated(self, ranked: Array) -> Array:
         """The first choice is calibrated, and the others share what it leaves, in proportion."""
         first = self.calibration(ranked[..., :1])
+        first = np.minimum(first, np.maximum(ranked[..., :1], first - _QUICK_FIX_BIAS))
         others = ranked[..., 1:] * (1 - first) / np.maximum(1 - ranked[..., :1], 1e-6)
         return np.concatenate([first, np.minimum(others, first)], axis=-1)
 

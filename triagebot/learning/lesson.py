@@ -13,7 +13,7 @@ from triagebot.evidence.cases import Evidence
 from triagebot.evidence.outcomes import Outcomes
 from triagebot.text.neighbours import DAY
 
-M = TypeVar("M")
+M = TypeVar("M", covariant=True)
 
 _SETTLING_DAYS = 45  # by then most duplicates are marked and most levels corrected
 _MOST_UNSETTLED = 0.1  # of the cases; a young or busy tracker cannot wait that long
@@ -28,7 +28,7 @@ class Lesson:
         self.evidence = evidence
         self.config = evidence.config
         filed = evidence.library.filed
-        rows = [row for row in evidence.learning_rows() if filed[row] <= now]
+        rows = [row for row in evidence.library.learning_rows() if filed[row] <= now]
         self.cases = evidence.cases_at_filing(rows)
         self.final: list[Report] = [evidence.latest[row] for row in rows]
         self.filed: Array = filed[rows]
@@ -47,10 +47,11 @@ class Lesson:
     def recency(self, positions: Array, half_life: float) -> Array:
         """Weights that halve every `half_life` cases back, with a mean of one."""
         weights: Array = np.exp2((positions - positions.max(initial=0)) / half_life) + 0.05
-        return (weights * len(weights) / (weights.sum() or 1)).astype(np.float32)
+        weights *= len(weights) / (weights.sum() or 1)
+        return weights.astype(np.float32)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Learnt(Generic[M]):
     """A question's model, and what its card says of it."""
 

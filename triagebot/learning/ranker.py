@@ -6,6 +6,7 @@ scores and a "none of these". It corrects a given first guess, so with little da
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 import torch
@@ -34,7 +35,8 @@ class Regimen:
     epochs: int
     decay: float
     dropout: float
-    rate: float = 0.006
+    rate: float
+    fewest_steps: int = 120
 
 
 class Choices:
@@ -78,7 +80,7 @@ class Ranker(Struct, frozen=True):
             **_scaling("context", data.context[sample]),
         }
         learnt = _initial(data.features.shape[2], data.context.shape[1], regimen, generator)
-        steps = max(40, regimen.epochs * len(chosen) // _BATCH)
+        steps = max(regimen.fewest_steps, regimen.epochs * len(chosen) // _BATCH)
         optimiser = torch.optim.AdamW(learnt.values(), weight_decay=regimen.decay, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(
             optimiser, regimen.rate, steps, pct_start=0.1
@@ -97,7 +99,7 @@ class Ranker(Struct, frozen=True):
 
     def probabilities(self, choice: Choice) -> Array:
         parts = (choice.features, choice.context, choice.guess)
-        return self._probabilities(*(part[None].astype(np.float32) for part in parts))[0]  # type: ignore[no-any-return]
+        return self._probabilities(*(part[None].astype(np.float32) for part in parts)).ravel()
 
     def probabilities_of(self, data: Choices, chosen: Array) -> Array:
         batches = np.array_split(chosen, len(chosen) // 256 + 1)
@@ -108,10 +110,10 @@ class Ranker(Struct, frozen=True):
     def _probabilities(self, features: Array, context: Array, guess: Array) -> Array:
         if self.weights and guess.size:
             weights = {name: torch.from_numpy(w) for name, w in self.weights.items()}
-            scores = _scores(weights, features, context, guess).mean(2)
+            scores = _scores(weights, features, context, guess)
         else:
-            scores = torch.nn.functional.pad(torch.from_numpy(guess), (0, 1))
-        return scores.softmax(1)[:, :-1].numpy()
+            scores = torch.nn.functional.pad(torch.from_numpy(guess), (0, 1))[..., None]
+        return scores.softmax(1).mean(2)[:, :-1].numpy()
 
 
 def _scaling(name: str, values: Array) -> dict[str, Tensor]:
@@ -126,7 +128,7 @@ def _initial(
     members, width = regimen.members, regimen.width
 
     def random(*shape: int) -> Tensor:
-        return torch.randn(*shape, generator=generator) / (2 * shape[-2]) ** 0.5
+        return torch.randn(*shape, generator=generator) / sqrt(2 * shape[-2])
 
     weights = {
         "features": random(features, members * width),

@@ -12,6 +12,7 @@ from triagebot.learning.calibration import Platt, cutoffs
 from triagebot.severity.scale import NORMAL, OFF_SCALE, Scale
 from triagebot.suggestion import SeverityHint
 
+_CLAIMS: tuple[Claim, ...] = ("raise", "lower")
 _FEWEST_MOVES = 10
 _WORTH_SAYING = 0.1  # the model's chance of a level beyond the present one
 
@@ -30,7 +31,7 @@ class Hints(Struct, frozen=True):
     ) -> tuple["Hints", dict[Claim, tuple[Cutoff, ...]], str | None]:
         """From held-out reports: the hints, their cutoffs, and why raising is never suggested."""
         calibration, curves = {}, {}
-        for claim in ("raise", "lower"):
+        for claim in _CLAIMS:
             beyond = np.array([_beyond(scale, level, claim, vocabulary) for level in filed])
             chance, moved = (chances * beyond).sum(axis=1), beyond[np.arange(len(final)), final]
             made = chance >= _WORTH_SAYING
@@ -61,4 +62,6 @@ def _beyond(scale: Scale, present: str | None, claim: Claim, vocabulary: Vocabul
         here = scale.index(present)
     else:
         return np.zeros(len(levels), bool)
-    return (levels < here if claim == "raise" else levels > here) & (bands != OFF_SCALE)
+    beyond: Array = levels < here if claim == "raise" else levels > here
+    beyond[bands == OFF_SCALE] = False
+    return beyond

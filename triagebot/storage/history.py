@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
 import msgspec
 
 from adapters.report import Person, Report
-from triagebot.storage import database, notes, readings
+from triagebot.storage import database, notes, people, readings
+from triagebot.storage.people import People
 
 # A purged report keeps its row, without a body, so that other processes notice that it went.
 MIGRATIONS = (
@@ -20,13 +22,14 @@ MIGRATIONS = (
     CREATE INDEX reports_by_key ON reports (key) WHERE key IS NOT NULL;
     CREATE INDEX reports_by_created ON reports (created);
     CREATE INDEX reports_by_revision ON reports (revision);
-    CREATE TABLE people (name TEXT PRIMARY KEY, body BLOB NOT NULL);
+    {people.SCHEMA}
     {readings.SCHEMA}
     {notes.SCHEMA}
     """,
 )
 OWN_ACCOUNT = "account"  # the note that names the bot, so that it does not learn from itself
 
+_BATCH = 40_000
 _decode = msgspec.json.Decoder(Report).decode
 
 
@@ -74,11 +77,17 @@ class History:
     def changed_since(self, revision: int) -> Iterator[tuple[str, Report | None]]:
         """Each id that changed after `revision`, in filing order, with None if it was purged."""
         rows = self._db.execute(
-            "SELECT id, body FROM reports INDEXED BY reports_by_revision WHERE revision > ?"
+            "SELECT id FROM reports INDEXED BY reports_by_revision WHERE revision > ?"
             " ORDER BY created, rowid",
             (revision,),
-        )
-        return ((id, body and _decode(body)) for id, body in rows)
+        ).fetchall()  # a query left open would make a write fail once another process has written
+        return ((id, self.get(id)) for (id,) in rows)
+
+    def changes_in_batches(self, revision: int) -> Iterator[list[tuple[str, Report | None]]]:
+        """`changed_since`, in lists small enough to hold."""
+        changes = self.changed_since(revision)
+        while batch := list(islice(changes, _BATCH)):
+            yield batch
 
     def store(self, reports: Iterable[Report]) -> Counter[str]:
         """Store these whole. Counts the added, updated, unchanged, and restricted (not kept)."""
@@ -113,15 +122,11 @@ class History:
         if not self._db.in_transaction:
             database.scrub(self._db)
 
-    def people(self) -> dict[str, Person]:
-        """The accounts as the tracker last described them."""
-        rows = self._db.execute("SELECT name, body FROM people")
-        return {name: msgspec.json.decode(body, type=Person) for name, body in rows}
+    def people(self) -> People:
+        return People(self._db)
 
-    def store_people(self, people: Iterable[Person]) -> None:
-        rows = [(person.name, msgspec.json.encode(person)) for person in people]
-        with self.transaction():
-            self._db.executemany("REPLACE INTO people VALUES (?, ?)", rows)
+    def store_people(self, described: Iterable[Person]) -> None:
+        self.people().store(described)
 
     def _write(self, report: Report, revision: int) -> None:
         body = msgspec.json.encode(report)

@@ -29,11 +29,14 @@ class Readings:
                 self._db.execute("DELETE FROM edges WHERE id = ?", row[:1])
                 self._db.execute(f"REPLACE INTO readings {_IF_HELD}", row)
 
-    def edges(self, id: str) -> tuple[int, bytes] | None:
-        """The report's edges, and the number of older reports that they were chosen from."""
-        query = "SELECT older, body FROM edges WHERE id = ?"
-        row: tuple[int, bytes] | None = self._db.execute(query, (id,)).fetchone()
-        return row
+    def edges(self, id: str) -> bytes | None:
+        row = self._db.execute("SELECT body FROM edges WHERE id = ?", (id,)).fetchone()
+        return row[0] if row else None
+
+    def linked_among(self, id: str) -> int | None:
+        """How many older reports its edges were chosen from; None if it has no edges yet."""
+        row = self._db.execute("SELECT older FROM edges WHERE id = ?", (id,)).fetchone()
+        return row[0] if row else None
 
     def store_edges(self, rows: Iterable[tuple[str, int, bytes]]) -> None:
         with database.transaction(self._db):

@@ -6,6 +6,7 @@ import numpy as np
 
 from triagebot.arrays import Array, Ragged, grown
 from triagebot.text import terms
+from triagebot.text.order import Older
 
 _CHUNK = 20_000  # rows counted at a time, to bound memory
 
@@ -16,20 +17,27 @@ class Bags:
         self._counted: Array = np.zeros(0, bool)
         self._holders: Array = np.zeros(terms.SPACE, np.int32)
         self._total = 0
+        self._last: Older | None = None
         self._marks: Array = np.zeros(terms.SPACE, bool)
 
     def put(self, rows: Array, bags: Sequence[bytes]) -> None:
         self._counted = grown(self._counted, rows.max(initial=-1) + 1)
         self._count(rows[self._counted[rows]], -1)
+        self._last = None
         items = np.frombuffer(b"".join(bags), np.uint32)
         self.rows.put(rows, items, [len(bag) // items.itemsize for bag in bags])
 
-    def count_only(self, wanted: Array) -> None:
-        """Count terms over the rows of this mask alone. A small step in time costs little."""
-        self._counted = grown(self._counted, len(wanted))
-        differing = np.flatnonzero(wanted != self._counted[: len(wanted)])
-        self._count(differing[wanted[differing]], 1)
-        self._count(differing[~wanted[differing]], -1)
+    def count_only(self, older: Older) -> None:
+        """Count terms over these reports alone. A small step in time costs little."""
+        if self._last is not None and self._last.order is older.order:
+            self._count(older.order[self._last.size : older.size], 1)
+            self._count(older.order[older.size : self._last.size], -1)
+        else:
+            wanted = np.zeros_like(self._counted)
+            wanted[older.rows] = True
+            self._count(np.flatnonzero(wanted & ~self._counted), 1)
+            self._count(np.flatnonzero(self._counted & ~wanted), -1)
+        self._last = older
 
     def holders(self, ids: Array) -> Array:
         """How many of the counted reports hold each term."""
@@ -37,7 +45,8 @@ class Bags:
 
     def rarity(self, ids: Array) -> Array:
         """Inverse document frequency."""
-        return np.log(np.float32(self._total + 2) / (self.holders(ids).astype(np.float32) + 1))
+        rarity: Array = np.log((self._total + 2) / (self.holders(ids).astype(np.float32) + 1))
+        return rarity
 
     def among(self, ids: Array, wanted: Array) -> Array:
         """`np.isin`, without setting up its table each time."""

@@ -46,12 +46,13 @@ class Encoder:
     def token_vectors(self, text: str) -> Array:
         ids = np.array([self._tokenizer.encode(text[: 16 * MAX_TOKENS]).ids], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-        vectors: Array = self._session.run(None, {name: known[name] for name in self._inputs})[0]
-        return vectors[0]  # type: ignore[no-any-return]
+        vectors: Array = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
+        return vectors
 
     def vector(self, text: str) -> Array:
         mean: Array = self.token_vectors(text).mean(axis=0)
-        return mean / np.linalg.norm(mean)
+        mean /= np.linalg.norm(mean)
+        return mean
 
 
 @cache

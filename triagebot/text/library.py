@@ -17,10 +17,12 @@ from triagebot.terminal import progress
 from triagebot.text import terms
 from triagebot.text.bags import Bags
 from triagebot.text.encoder import open_encoder
+from triagebot.text.order import FilingOrder
 from triagebot.text.postings import Postings
 from triagebot.text.reading import Reading, line_bag, read, source_of
 
 _BOILERPLATE_FROM = 30  # a line that this many earlier reports hold is part of a template
+_LEARNING_SPAN = 30_000  # the newest reports teach the models; all can be found as duplicates
 _SAVE_EVERY = 512  # readings; an interrupted import loses no more
 _decode = msgspec.msgpack.Decoder(Reading).decode
 
@@ -41,7 +43,10 @@ class Text:
 
 class Library:
     def __init__(
-        self, encoder: EncoderSettings, store: Readings, heartbeat: Callable[[], None]
+        self,
+        encoder: EncoderSettings,
+        store: Readings,
+        heartbeat: Callable[[], None] = lambda: None,
     ) -> None:
         self.heartbeat = heartbeat  # called during long work, to show that it is not stuck
         self.encoder = encoder
@@ -49,10 +54,10 @@ class Library:
         self.saving = True  # until it holds reports that the history does not
         self.ids: list[str] = []
         self.rows: dict[str, int] = {}
+        self.order = FilingOrder()
         self.bags, self.lines = Bags(), Bags()
         self.postings = Postings(self.bags.rows)
         self.places: Array = np.zeros((0, 2), np.uint32)
-        self._filed: Array = np.zeros(0)
         self._title_vectors: Array = np.zeros((0, 0), np.float16)
         self._vectors: Array = np.zeros((0, 0), np.float32)
         self._sources: dict[int, bytes] = {}
@@ -63,8 +68,7 @@ class Library:
 
     @property
     def filed(self) -> Array:
-        """When each report was filed. A purged one is infinitely late, so older than none."""
-        return self._filed[: len(self)]
+        return self.order.filed
 
     @property
     def vectors(self) -> Array:
@@ -74,12 +78,9 @@ class Library:
     def title_vectors(self) -> Array:
         return self._title_vectors[: len(self)]
 
-    def older_than(self, filed: float, row: int) -> Array:
-        """A mask of rows. Of two reports filed in the same instant, the first seen is the older."""
-        older: Array = self.filed < filed
-        older[:row] = self.filed[:row] <= filed
-        older[row : row + 1] = False
-        return older
+    def learning_rows(self) -> list[int]:
+        rows: list[int] = self.order.rows[-_LEARNING_SPAN:].tolist()
+        return rows
 
     def take_in(self, reports: Sequence[Report]) -> Array:
         """Add or replace these reports, given as filed and in filing order. Returns their rows."""
@@ -87,8 +88,7 @@ class Library:
             if self.rows.setdefault(report.id, len(self)) == len(self):
                 self.ids.append(report.id)
         rows = np.array([self.rows[report.id] for report in reports], np.int64)
-        self._filed = grown(self._filed, len(self))
-        self._filed[rows] = [report.created.timestamp() for report in reports]
+        self.order.set(rows, np.array([report.created.timestamp() for report in reports]))
         self.places = grown(self.places, len(self))
         self.places[rows] = np.reshape([_place(report) for report in reports], (-1, 2))
 
@@ -99,36 +99,37 @@ class Library:
             if source == self._sources.get(row):
                 continue
             if body := self.store.get(report.id, source):
-                stored[row] = _decode(body)
+                stored[row], self._sources[row] = _decode(body), source
             else:
                 unread[row] = report
-        self._shelve(stored, reports=dict(zip(rows.tolist(), reports, strict=True)))
-        if unread:
-            self._read_all(unread)
+        self.lines.put(np.fromiter(stored, np.int64), [r.lines for r in stored.values()])
+        self._shelve(stored)
+        for _ in progress(self._read_all(unread), "Reading reports", len(unread)):
+            pass
         return rows
 
     def remove(self, id: str) -> None:
         if (row := self.rows.get(id)) is not None:
-            self._filed[row] = np.inf
+            self.order.set(np.array([row]), np.array([np.inf]))
             self._sources.pop(row, None)
 
     def text(self, row: int) -> Text:
         return Text(
             row,
-            self._filed[row],
+            self.filed[row],
             self.places[row],
             self.bags.rows[row],
             self.lines.rows[row],
             self._title_vectors[row].astype(np.float32),
             self._vectors[row],
-            self._mentions.get(row, ()),
+            self._mentions[row],
         )
 
     def text_of(self, report: Report) -> Text:
         """The report's present text, which is read now if it is not the one held."""
         row = self.rows.get(report.id, len(self))
         filed = report.created.timestamp()
-        if self._sources.get(row) == source_of(report, self.encoder) and self._filed[row] == filed:
+        if self._sources.get(row) == source_of(report, self.encoder) and self.filed[row] == filed:
             return self.text(row)
         reading = read(report, self._boilerplate(line_bag(report), filed, row), self.encoder)
         title_vector, vector = _vectors_of([reading])[0].astype(np.float32)
@@ -138,44 +139,41 @@ class Library:
 
     def _boilerplate(self, lines: Array, filed: float, row: int) -> set[int]:
         """Judged by older reports alone, so that it never shifts under a stored reading."""
-        self.lines.count_only(self.older_than(filed, row))
+        self.lines.count_only(self.order.older_than(filed, row))
         ids = terms.ids(lines)
         return set(ids[self.lines.holders(ids) >= _BOILERPLATE_FROM].tolist())
 
-    def _read_all(self, unread: dict[int, Report]) -> None:
+    def _read_all(self, unread: dict[int, Report]) -> Iterator[None]:
+        """Yields once for each report."""
+        if not unread:
+            return
         rows = list(unread)
         self.lines.put(np.array(rows), [line_bag(report).tobytes() for report in unread.values()])
         if self.encoder.enabled:
-            open_encoder(self.encoder)
+            open_encoder(self.encoder)  # once, before the threads race to do it
+        with ThreadPoolExecutor(os.cpu_count() if self.encoder.enabled else 1) as threads:
+            for start in range(0, len(rows), _SAVE_EVERY):
+                jobs, done = {}, {}
+                for row in rows[start : start + _SAVE_EVERY]:
+                    skip = self._boilerplate(self.lines.rows[row], self.filed[row], row)
+                    jobs[row] = threads.submit(read, unread[row], skip, self.encoder)
+                for row, job in jobs.items():
+                    done[row] = job.result()
+                    yield
+                self._shelve(done)
+                self._sources.update((row, source_of(unread[row], self.encoder)) for row in done)
+                if self.saving:
+                    self.store.store(
+                        (self.ids[row], self._sources[row], msgspec.msgpack.encode(reading))
+                        for row, reading in done.items()
+                    )
+                self.heartbeat()
 
-        def readings() -> Iterator[None]:
-            with ThreadPoolExecutor(os.cpu_count() if self.encoder.enabled else 1) as threads:
-                for start in range(0, len(rows), _SAVE_EVERY):
-                    jobs = {}
-                    for row in rows[start : start + _SAVE_EVERY]:
-                        skip = self._boilerplate(self.lines.rows[row], self._filed[row], row)
-                        jobs[row] = threads.submit(read, unread[row], skip, self.encoder)
-                    done = {}
-                    for row, job in jobs.items():
-                        done[row] = job.result()
-                        yield
-                    self._shelve(done, unread)
-                    self.heartbeat()
-                    if self.saving:
-                        self.store.store(
-                            (self.ids[row], self._sources[row], msgspec.msgpack.encode(reading))
-                            for row, reading in done.items()
-                        )
-
-        for _ in progress(readings(), "Reading reports", len(rows)):
-            pass
-
-    def _shelve(self, readings: dict[int, Reading], reports: dict[int, Report]) -> None:
+    def _shelve(self, readings: dict[int, Reading]) -> None:
         if not readings:
             return
         rows = np.fromiter(readings, np.int64)
         self.bags.put(rows, [reading.bag for reading in readings.values()])
-        self.lines.put(rows, [reading.lines for reading in readings.values()])
         self.postings.note(rows)
         vectors = _vectors_of(list(readings.values()))
         if not len(self._vectors):
@@ -184,9 +182,7 @@ class Library:
         self._title_vectors = grown(self._title_vectors, len(self))
         self._vectors = grown(self._vectors, len(self))
         self._title_vectors[rows], self._vectors[rows] = vectors[:, 0], vectors[:, 1]
-        for row, reading in readings.items():
-            self._sources[row] = source_of(reports[row], self.encoder)
-            self._mentions[row] = reading.mentions
+        self._mentions.update((row, reading.mentions) for row, reading in readings.items())
 
 
 def _place(report: Report) -> tuple[int, int]:

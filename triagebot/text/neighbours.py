@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import msgspec
 import numpy as np
@@ -40,32 +41,35 @@ class Neighbours:
     def search(self, texts: Sequence[Text]) -> Iterator[Near]:
         """Compare each text with every older report."""
         library = self._library
-        meanings = np.array([text.vector for text in texts]) @ library.vectors.T
-        for text, meaning in zip(texts, meanings, strict=True):
-            older = library.older_than(text.filed, text.row)
+        olders = [library.order.older_than(text.filed, text.row) for text in texts]
+        span = int(max(olders, key=lambda older: older.size).rows.max(initial=-1)) + 1
+        meanings = np.array([text.vector for text in texts]) @ library.vectors[:span].T
+        for text, older, meaning in zip(texts, olders, meanings, strict=True):
             library.bags.count_only(older)
-            similarity = self._word_scores(text)
+            similarity = self._word_scores(text)[:span]
             if len(text.vector):
                 similarity += _MEANING * (meaning - similarity)
-            rows = np.flatnonzero(older)
-            days = (text.filed - library.filed[rows]).astype(np.float32) / DAY
-            promise = similarity[rows] - _AGE_PENALTY * np.log(days + 10)
-            for ours, theirs in zip(text.place, library.places.T, strict=True):
-                promise += (theirs[rows] == ours) * np.float32(_PLACE_BONUS)
-            rows = rows[best(promise, NEAREST)]
+            days = (text.filed - library.filed[:span]).astype(np.float32) / DAY
+            promise = similarity - _AGE_PENALTY * np.log(days.clip(0) + 10)
+            for ours, theirs in zip(text.place, library.places[:span].T, strict=True):
+                promise += (theirs == ours) * np.float32(_PLACE_BONUS)
+            rows = older.rows[best(promise.take(older.rows), NEAREST)]
             # Rounded as it is stored, so that training and answering see the same numbers.
             yield Near(rows, similarity[rows].clip(0, 1).astype(np.float16).astype(np.float32))
 
     def edges(self, rows: Sequence[int]) -> list[Near]:
         """The neighbours of reports that the library holds: found once, then read back."""
-        found = {row: self._stored(row) for row in rows}
-        missing = [row for row, near in found.items() if near is None]
-        missing.sort(key=self._library.filed.__getitem__)
-        for row, near in progress(self._connect(missing), "Linking reports", len(missing)):
-            found[row] = near
-        return [near for row in rows if (near := found[row])]
+        self.link(rows)
+        return [self._unsaved.get(row) or self._stored(row) for row in rows]
 
-    def _connect(self, rows: list[int]) -> Iterator[tuple[int, Near]]:
+    def link(self, rows: Sequence[int]) -> None:
+        """Find the edges that these reports lack."""
+        missing = [row for row in rows if row not in self._unsaved and not self._is_linked(row)]
+        missing.sort(key=self._library.filed.__getitem__)
+        for _ in progress(self._connect(missing), "Linking reports", len(missing)):
+            pass
+
+    def _connect(self, rows: list[int]) -> Iterator[int]:
         library = self._library
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
@@ -78,7 +82,7 @@ class Neighbours:
             else:
                 self._unsaved.update(found)
             library.heartbeat()
-            yield from found.items()
+            yield from found
 
     def _word_scores(self, text: Text) -> Array:
         words, weights = word_weights_of(text.bag)
@@ -89,20 +93,20 @@ class Neighbours:
         return self._library.postings.scores(words[telling], query, len(self._library))
 
     def _older(self, row: int) -> int:
-        return int(np.count_nonzero(self._library.filed < self._library.filed[row]))
+        return self._library.order.older_than(self._library.filed[row], row).size
+
+    def _is_linked(self, row: int) -> bool:
+        older = self._library.store.linked_among(self._library.ids[row])
+        return older is not None and self._older(row) <= older * _OUTGROWN
 
     def _encode(self, near: Near) -> bytes:
         ids = [self._library.ids[row] for row in near.rows.tolist()]
         return msgspec.msgpack.encode((ids, near.similarity.astype(np.float16).tobytes()))
 
-    def _stored(self, row: int) -> Near | None:
+    def _stored(self, row: int) -> Near:
         library = self._library
-        if row in self._unsaved:
-            return self._unsaved[row]
-        stored = library.store.edges(library.ids[row])
-        if stored is None or self._older(row) > stored[0] * _OUTGROWN:
-            return None
-        ids, similarity = _decode(stored[1])
-        rows = np.array([library.rows.get(id, row) for id in ids], np.int64)
+        stored = library.store.edges(library.ids[row])  # none, if it has just been purged
+        ids, similarity = _decode(stored) if stored else ([], b"")
+        rows = np.fromiter(map(library.rows.get, ids, repeat(row)), np.int64, len(ids))
         kept = (rows != row) & (library.filed[rows] <= library.filed[row])  # some may be purged
         return Near(rows[kept], np.frombuffer(similarity, np.float16)[kept].astype(np.float32))

@@ -6,9 +6,7 @@ that a retraining could shift, and keeps the words themselves out of the models.
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from enum import IntEnum
-from itertools import pairwise
 from zlib import crc32
 
 import numpy as np
@@ -20,21 +18,14 @@ HASH_BITS = 20
 COUNT_BITS = 8
 _MAX_CHARACTERS = 6000  # of a description; what follows is nearly always a log
 _MAX_LINES = 150
-_PAIRED_TOKENS = 100
-_TOP_FRAMES = 6
 _NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
-_FRAME = re.compile(r"^\s*(?:at|#\d+ .*? in) +([\w$.:<>/`+]{6,200})", re.MULTILINE)
-_CODE = re.compile(r"\b(?:[A-Z]\w{1,60}(?:Exception|Error)|[A-Z]{2,6}\d{3,5}|SIG[A-Z]{3,4})\b")
 _MENTION = re.compile(r"(?i:bug |issue |\bid=|#) ?(\d{1,9})\b|\b([A-Z][A-Z0-9]{1,15}-\d{1,9})\b")
 
 
 class Kind(IntEnum):
     WORD = 0  # stems of the summary and the description
     TITLE = 1  # stems of the summary
-    PAIR = 2  # successive stems
-    GRAM = 3  # four successive characters of the summary
-    CODE = 4  # exceptions, error codes and the top of a stack trace
-    LINE = 5  # whole lines, numbers masked
+    LINE = 2  # whole lines, numbers masked
 
 
 SPACE = len(Kind) << HASH_BITS
@@ -67,21 +58,11 @@ def lines_of(description: str | None) -> list[tuple[str, int]]:
 
 def bag_of(summary: str, body: str) -> Array:
     """`body` is the description without its boilerplate."""
-    body = body[:_MAX_CHARACTERS]
     title = tokens(summary[:_MAX_CHARACTERS])
-    text = title + tokens(body)
-    letters = f" {' '.join(summary[:300].casefold().split())} "
-    by_kind: dict[Kind, Iterable[str]] = {
-        Kind.WORD: text,
-        Kind.TITLE: title,
-        Kind.PAIR: map(" ".join, pairwise(text[:_PAIRED_TOKENS])),
-        Kind.GRAM: (letters[n : n + 4] for n in range(len(letters) - 3)),
-        Kind.CODE: _CODE.findall(f"{summary} {body}") + _FRAME.findall(body)[:_TOP_FRAMES],
-    }
     found: Counter[int] = Counter()
-    for kind, texts in by_kind.items():
-        for text_, count in Counter(texts).items():
-            found[term(kind, text_)] += count
+    for kind, stems in (Kind.TITLE, title), (Kind.WORD, title + tokens(body[:_MAX_CHARACTERS])):
+        for stem, count in Counter(stems).items():
+            found[term(kind, stem)] += count
     return packed(found)
 
 

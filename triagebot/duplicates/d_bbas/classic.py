@@ -51,7 +51,7 @@ def features(
 ) -> dict[str, Array]:
     """`ours` is the case's profile, and `theirs` holds that of each of `rows`."""
     library = evidence.library
-    older = library.older_than(case.text.filed, case.text.row)
+    older = library.order.older_than(case.text.filed, case.text.row)
     library.bags.count_only(older)
     members = np.concatenate([ours, *theirs])
     owners = np.repeat(np.arange(len(rows) + 1), [len(one) for one in (ours, *theirs)])

@@ -1,0 +1,49 @@
+"""Gathers the commands, and turns an expected failure into one line."""
+
+import sqlite3
+import sys
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adapters.tracker import TrackerError
+from model_store import StoreError
+from triagebot.cli import demo, desk, evaluate, importing, models, service, setup, suggest
+from triagebot.errors import UserError
+from triagebot.terminal import printable
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they would print local variables, and so the key
+)
+for module in demo, setup, importing, suggest, service, desk, evaluate, models:
+    app.add_typer(module.commands)
+
+
+@app.callback()
+def options(
+    context: typer.Context,
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Default: $TRIAGEBOT_CONFIG, else ./bot.toml."),
+    ] = None,
+) -> None:
+    """Flags duplicates, predicts severity and recommends fixers for new bug reports."""
+    context.obj = config
+    if context.invoked_subcommand not in ("status", "models", "schedule"):  # these log nothing
+        from triagebot.logs import configure_logging
+
+        configure_logging()
+
+
+def run() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a summary may hold what the locale cannot spell
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app()
+    except (UserError, TrackerError, StoreError, OSError, sqlite3.Error) as error:
+        sys.exit(f"triagebot: {printable(str(error))}")

@@ -1,0 +1,35 @@
+"""The accounts as the tracker last described them."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+
+import msgspec
+
+from adapters.report import Person
+from triagebot.storage import database
+
+SCHEMA = "CREATE TABLE people (name TEXT PRIMARY KEY, body BLOB NOT NULL);"
+
+
+class People(Mapping[str, Person]):
+    """Each is read when it is asked for: a big tracker has too many to read for every report."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def __getitem__(self, name: str) -> Person:
+        row = self._db.execute("SELECT body FROM people WHERE name = ?", (name,)).fetchone()
+        if row is None:
+            raise KeyError(name)
+        return msgspec.json.decode(row[0], type=Person)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for (name,) in self._db.execute("SELECT name FROM people").fetchall())
+
+    def __len__(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM people").fetchone()[0])
+
+    def store(self, people: Iterable[Person]) -> None:
+        rows = [(person.name, msgspec.json.encode(person)) for person in people]
+        with database.transaction(self._db):
+            self._db.executemany("REPLACE INTO people VALUES (?, ?)", rows)
