@@ -1,7 +1,8 @@
 """The three models as one: trained together, stored together, asked together."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 
@@ -10,12 +11,14 @@ from triagebot.arrays import pack, unpack
 from triagebot.card import ModelCard, Question, features_of
 from triagebot.duplicates.model import DuplicateModel
 from triagebot.evidence.cases import Evidence
+from triagebot.evidence.timeline import second
 from triagebot.fixers.model import FixerModel
 from triagebot.learning.lesson import Learnt, Lesson
 from triagebot.severity.model import SeverityModel
 from triagebot.suggestion import Suggestion
 
 _FILE = "model.msgpack"
+_NEW_FOR = timedelta(days=1)
 
 
 class Model(Struct, frozen=True):
@@ -51,10 +54,13 @@ class Model(Struct, frozen=True):
 
     def suggest(self, evidence: Evidence, report: Report, now: datetime, top: int) -> Suggestion:
         case = evidence.case(report, now.timestamp())
+        # Who can fix an old report is a question about today. What it is, is judged as when it
+        # was new, since that is all that those models have learnt.
+        new = replace(case, now=min(case.now, second((report.created + _NEW_FOR).timestamp())))
         return Suggestion(
             report.id,
-            self.duplicates.answer(evidence, case, top),
-            self.severity.answer(evidence, case, report.severity) if self.severity else None,
+            self.duplicates.answer(evidence, new, top),
+            self.severity.answer(evidence, new, report.severity) if self.severity else None,
             self.fixers.answer(evidence, case, top),
         )
 

@@ -14,7 +14,7 @@ from triagebot.suggestion import Duplicate, Fixer, Reason, Severity, SeverityHin
 
 ALL_ACTIONS = {"assign": True, "set_severity": True, "link": True, "label": "maybe-duplicate"}
 # Each claim held the precision of its own probability.
-CUTOFFS = tuple(Cutoff(p / 100, p / 100, 1 - p / 100) for p in range(95, 0, -5))
+CUTOFFS = tuple(Cutoff(p / 100, p / 100, (100 - p) / 1000) for p in range(95, 0, -5))
 CLAIMS = ("duplicate", "raise", "lower", "fixers", "assignee")
 
 

@@ -12,6 +12,13 @@ def test_calibration_undoes_a_known_distortion():
     assert (platt.slope, platt.shift) == pytest.approx((0.5, -0.5), abs=0.05)
 
 
+def test_a_calibration_is_handed_on_to_a_model_with_another_scale():
+    calibrated = np.random.default_rng(0).uniform(0.01, 0.9, 2000)
+    refitted = sigmoid(1.5 * logit(calibrated) - 2)
+    handed_on = Platt.matching(refitted, calibrated)(refitted)
+    np.testing.assert_allclose(handed_on, calibrated, atol=0.01)
+
+
 def test_a_short_lucky_run_does_not_count_as_certainty():
     curve = cutoffs(np.linspace(1, 0, 100), np.arange(100) < 8, reports=200)
     assert (curve[0].precision, curve[0].coverage) == (pytest.approx(8 / 9, abs=0.001), 0.04)

@@ -60,25 +60,28 @@ class DuplicateModel(Struct, frozen=True):
             return Ranker.fit(data, chosen, weight, _REGIMEN, odds_inflated=1 / sampling[chosen])
 
         held = np.flatnonzero(lesson.is_held_out(positions))
-        chances = ranker(np.flatnonzero(positions < lesson.older)).probabilities_of(data, held)
-        firsts, ranks = np.zeros(len(held)), np.zeros(len(held))
-        for k, n in enumerate(held):
-            leaders, probabilities = _by_group(lists[n], chances[k], 5)
-            firsts[k] = probabilities[0]
-            ranks[k] = np.argmax([*right[n][leaders], *[False] * (5 - len(leaders)), True])
+
+        def tried(ranker: Ranker) -> tuple[Array, Array]:
+            """On the held-out reports: the first probability, and the rank of the right answer."""
+            firsts, ranks = np.zeros((2, len(held)))
+            for k, chances in enumerate(ranker.probabilities_of(data, held)):
+                leaders, probabilities = _by_group(lists[held[k]], chances, 5)
+                firsts[k] = probabilities[0]
+                ranks[k] = np.flatnonzero(right[held[k]][leaders]).min(initial=5)
+            return firsts, ranks
+
+        firsts, ranks = tried(ranker(np.flatnonzero(positions < lesson.older)))
         repeated = is_repeat[positions[held]]
         by_words = [right[n][best(lists[n].features["word cosine"], 5)].any() for n in held]
         score = share_score("recall@5", (ranks < 5)[repeated], np.array(by_words, bool)[repeated])
 
         final = ranker(np.arange(len(positions)))
         if score is None:
-            limit = (
-                f"{repeated.sum()} recent linked duplicates, and {ENOUGH} are needed to calibrate"
-            )
+            limit = f"calibration needs {ENOUGH} recent linked duplicates, not {repeated.sum()}"
             return Learnt(cls(final, Platt(), signals), limit=limit)
-        calibration = Platt.fit(firsts, ranks == 0)
-        curve = cutoffs(calibration(firsts), ranks == 0, len(held))
-        return Learnt(cls(final, calibration, signals), score, {"duplicate": curve})
+        calibrated = Platt.fit(firsts, ranks == 0)(firsts)
+        model = cls(final, Platt.matching(tried(final)[0], calibrated), signals)
+        return Learnt(model, score, {"duplicate": cutoffs(calibrated, ranks == 0, len(held))})
 
     def answer(self, evidence: Evidence, case: Case, top: int) -> tuple[Duplicate, ...]:
         if not len(case.near.rows):
@@ -94,7 +97,7 @@ class DuplicateModel(Struct, frozen=True):
 def _duplicate(evidence: Evidence, case: Case, row: int, probability: float) -> Duplicate:
     """A report that was itself closed as a duplicate gives way to its original."""
     library = evidence.library
-    chain = evidence.timeline.originals(library.ids[row], int(case.now))
+    chain = evidence.timeline.originals(library.ids[row], case.now)
     held = [library.rows[id] for id in chain if id in library.rows]
     original = [row, *(r for r in held if library.filed[r] < case.text.filed)][-1]
     why = [reason(evidence, case, original)]

@@ -36,8 +36,7 @@ def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
     similarity = np.full(len(rows), case.near.similarity[:_NEAREST].min(initial=0.2))
     similarity[: len(nearest)] = case.near.similarity[:_NEAREST]
 
-    now = int(case.now)
-    ends = [evidence.timeline.originals(library.ids[row], now)[-1] for row in rows.tolist()]
+    ends = [evidence.timeline.originals(library.ids[row], case.now)[-1] for row in rows.tolist()]
     firsts: dict[str, int] = {}
     groups = np.array([firsts.setdefault(end, n) for n, end in enumerate(ends)], np.int64)
     group_best = np.zeros(len(rows))
@@ -47,7 +46,9 @@ def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
         "similarity": similarity,
         "rank": np.log1p(np.arange(len(rows))),
         "mentioned": np.isin(rows, mentioned),
-        "times repeated": np.log1p([evidence.timeline.times_repeated(end, now) for end in ends]),
+        "times repeated": np.log1p(
+            [evidence.timeline.times_repeated(end, case.now) for end in ends]
+        ),
         "group here": np.log(np.bincount(groups)[groups]),
         "group best": group_best[groups] - similarity,
         **overlaps(library, case.text, rows),

@@ -23,7 +23,7 @@ class Case:
     text: Text
     near: Near
     scopes: list[int]
-    now: np.uint32
+    now: int
 
 
 class Evidence:

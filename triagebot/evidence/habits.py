@@ -35,7 +35,7 @@ def record_of(evidence: Evidence, case: Case, person: int, act: Act) -> Array:
 
 
 def habits(evidence: Evidence, case: Case) -> Array:
-    now, reporter = int(case.now), case.scopes[Scope.REPORTER]
+    now, reporter = case.now, case.scopes[Scope.REPORTER]
     counts = np.bincount(terms.kinds(case.text.bag), minlength=len(terms.Kind)).tolist()
     counts[terms.Kind.LINE] = len(case.text.lines)
     counts.append(len(evidence.mentioned(case)))

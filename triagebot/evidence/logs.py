@@ -37,9 +37,11 @@ class Logs:
     def __init__(self) -> None:
         self._logs: dict[int, Array] = {}
 
-    def before(self, key: int, now: np.uint32) -> Array:
+    def before(self, key: int, now: int) -> Array:
         log = self._logs.get(key, _EMPTY)
-        return log[: log[:, TIME].searchsorted(now)]
+        if not len(log) or log.item(-1, TIME) < now:
+            return log
+        return log[: log[:, TIME].searchsorted(np.uint32(now))]
 
     def add(self, keys: Array, entries: Array) -> None:
         order = np.lexsort((entries[:, ROW], entries[:, TIME], keys))

@@ -28,8 +28,8 @@ class Scope(IntEnum):
     PERSON = 6  # not reports: all that one person did
 
 
-def second(moment: float) -> np.uint32:
-    return np.uint32(min(max(moment, 0), 2**32 - 1))
+def second(moment: float) -> int:
+    return int(min(max(moment, 0), 2**32 - 1))
 
 
 class Timeline:
@@ -65,11 +65,11 @@ class Timeline:
     def scopes(self, rows: Array) -> Array:
         return self._scopes[rows]
 
-    def log(self, scope: Scope, code: int, act: Act, now: np.uint32) -> Array:
+    def log(self, scope: Scope, code: int, act: Act, now: int) -> Array:
         """The (time, row, subject) of each such event before `now`, oldest first."""
         return self._logs.before(code << 8 | scope << 4 | act, now)
 
-    def events(self, rows: Array, now: np.uint32) -> tuple[Array, Array]:
+    def events(self, rows: Array, now: int) -> tuple[Array, Array]:
         """These reports' events before `now`, oldest first, and whose each is."""
         events, owners = self._events.gather(rows)
         past = events[:, TIME] < now

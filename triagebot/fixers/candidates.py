@@ -169,7 +169,7 @@ def _most_promising(evidence: Evidence, promise: Array) -> Array:
 
 def _records(evidence: Evidence, case: Case, people: Array) -> Array:
     """How much each has done anywhere, how lately and since when, and what is on their plate."""
-    now, never = int(case.now), int(case.now) - LONG_AGO
+    now, never = case.now, case.now - LONG_AGO
     cells, loads = [], []
     for person in people.tolist():
         logs = [record_of(evidence, case, person, act) for act in _RECORDED]

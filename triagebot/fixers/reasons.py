@@ -29,7 +29,7 @@ def reasons(evidence: Evidence, case: Case, names: Sequence[str]) -> Iterator[tu
             if len(theirs):
                 when = dict(theirs[:, [ROW, TIME]].tolist())
                 rows = list(when)[:2]
-                lately = all(int(case.now) - when[row] < _RECENT_DAYS * DAY for row in rows)
+                lately = all(case.now - when[row] < _RECENT_DAYS * DAY for row in rows)
                 text = f"{'recently ' if lately and act == Act.FIXED else ''}{verb} the similar"
                 found.append(Reason(text, tuple(evidence.library.ids[row] for row in rows)))
                 break

@@ -48,6 +48,17 @@ class Platt(Struct, frozen=True):
 
         return cls(*minimize(loss, [1.0, 0.0], bounds=[(0.1, 10), (None, None)]).x.tolist())
 
+    @classmethod
+    def matching(cls, probabilities: Array, calibrated: Array) -> "Platt":
+        """Hands a calibration on to a refitted model, which has no unseen reports left.
+
+        Its highest `probabilities` are spread as the `calibrated` ones were on the same reports.
+        """
+        marks = np.linspace(0.7, 0.995, 30)
+        ours, theirs = (logit(np.quantile(p, marks)) for p in (probabilities, calibrated))
+        slope = float(np.clip((theirs.std() + 0.01) / (ours.std() + 0.01), 0.3, 3))
+        return cls(slope, float(theirs.mean() - slope * ours.mean()))
+
     def __call__(self, probabilities: Array) -> Array:
         return sigmoid(self.slope * logit(probabilities.astype(float)) + self.shift)
 

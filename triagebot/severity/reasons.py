@@ -23,7 +23,7 @@ def reasons(
     ]
     if len(alike) >= 2:
         ids = tuple(evidence.library.ids[row] for row in alike[:2])
-        found.append(Reason(f"people gave {level} to the similar", ids))
+        found.append(Reason(f"{level} is the level of the similar", ids))
     row = columns.rows([case.report], [case.text.bag])
     word_weights = elm.output_weights[len(elm.output_weights) - len(columns.keys) :]
     pushes = row.data * word_weights[row.indices, scale.index(level)]

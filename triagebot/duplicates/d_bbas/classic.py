@@ -74,7 +74,7 @@ def features(
     our_mass, their_mass, shared_mass = (total[_STEM] for total in totals(information**2))
     overlaps = zip(_SETS, _ratio(2 * shared, our + their), strict=True)
     born, filed = [evidence.born[row] for row in rows.tolist()], library.filed[rows]
-    times = np.sort(library.filed[older], kind="stable")
+    times = library.filed[older.rows]
     return {
         **{f"{name} overlap": overlap for name, overlap in overlaps},
         "weighted overlap": _ratio(2 * shared_bits, our_bits + their_bits),
