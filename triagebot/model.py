@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from msgspec import Struct
 
@@ -13,11 +14,13 @@ from triagebot.duplicates.model import DuplicateModel
 from triagebot.evidence.cases import Evidence
 from triagebot.evidence.timeline import second
 from triagebot.fixers.model import FixerModel
+from triagebot.learning.aside import aside
 from triagebot.learning.lesson import Learnt, Lesson
 from triagebot.severity.model import SeverityModel
 from triagebot.suggestion import Suggestion
 
 _FILE = "model.msgpack"
+_WORTH_TWO_CORES = 3000
 _NEW_FOR = timedelta(days=1)
 
 
@@ -29,9 +32,12 @@ class Model(Struct, frozen=True):
     @classmethod
     def fit(cls, evidence: Evidence, now: datetime) -> tuple["Model", ModelCard]:
         lesson = Lesson(evidence, now.timestamp())
-        duplicates = DuplicateModel.fit(lesson)
-        severity = SeverityModel.fit(lesson)
-        fixers = FixerModel.fit(lesson)
+        # D_BBAS's signals read descriptions from the history, which a fork must not.
+        worthwhile = len(lesson.cases) > _WORTH_TWO_CORES and not evidence.config.duplicates.signals
+        with aside(partial(DuplicateModel.fit, lesson), worthwhile=worthwhile) as fitted:
+            severity = SeverityModel.fit(lesson)
+            fixers = FixerModel.fit(lesson)
+            duplicates = fitted()
         learnt: dict[Question, Learnt[object]] = {
             "duplicates": duplicates,
             "severity": severity,

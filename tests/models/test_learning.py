@@ -1,6 +1,10 @@
+import os
+import sys
+
 import numpy as np
 import pytest
 
+from triagebot.learning.aside import aside
 from triagebot.learning.calibration import Platt, cutoffs, logit, sigmoid
 from triagebot.learning.ranker import Choice, Choices, Ranker, Regimen
 
@@ -17,6 +21,15 @@ def test_a_calibration_is_handed_on_to_a_model_with_another_scale():
     refitted = sigmoid(1.5 * logit(calibrated) - 2)
     handed_on = Platt.matching(refitted, calibrated)(refitted)
     np.testing.assert_allclose(handed_on, calibrated, atol=0.01)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks only on Linux")
+def test_work_is_done_in_another_process_or_if_that_dies_in_this_one():
+    here = os.getpid()
+    with aside(os.getpid, worthwhile=True) as result:
+        assert result() != here
+    with aside(lambda: here if os.getpid() == here else os._exit(9), worthwhile=True) as result:
+        assert result() == here
 
 
 def test_a_short_lucky_run_does_not_count_as_certainty():

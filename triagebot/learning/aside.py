@@ -1,0 +1,57 @@
+"""Does one piece of a training on another core."""
+
+import multiprocessing
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@contextmanager
+def aside(work: Callable[[], T], *, worthwhile: bool) -> Iterator[Callable[[], T]]:
+    """Start `work`, and give a function that waits for its result.
+
+    It runs in a fork, which shares the evidence without loading it again, and so it must not
+    touch SQLite. If the fork fails in any way, the work is done here, where its error can be seen.
+    """
+    if not worthwhile or sys.platform != "linux":
+        yield work
+        return
+    forking = multiprocessing.get_context("fork")
+    receiver, sender = forking.Pipe(duplex=False)
+    child = forking.Process(target=_in_child, args=(work, sender))
+    child.start()
+    sender.close()
+
+    def result() -> T:
+        try:
+            done: T = receiver.recv()
+        except (EOFError, OSError):
+            return work()
+        return done
+
+    try:
+        yield result
+    finally:
+        child.kill()
+        child.join()
+        receiver.close()
+
+
+def _in_child(work: Callable[[], object], sender: Connection) -> None:
+    sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115  # the parent draws the progress bar
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    sender.send(work())
+
+
+def _end_with_parent() -> None:
+    """An orphan would go on holding the training lock."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
