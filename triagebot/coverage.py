@@ -1,11 +1,12 @@
 """What the history offers each of the three questions, and what it lacks."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 from adapters.report import Report
 from triagebot.config.vocabulary import Vocabulary
+from triagebot.storage.history import History
 
+_MOST_JUDGED = 30_000  # so that a small import into a large history stays quick
 # For each question: what it learns from, and the fields to export where there is none of that.
 _NEEDS = {
     "duplicates": ("linked duplicates", "the resolution, its time and the duplicate links"),
@@ -14,17 +15,19 @@ _NEEDS = {
 }
 
 
-def coverage(reports: Iterable[Report], vocabulary: Vocabulary) -> list[str]:
+def coverage(history: History, vocabulary: Vocabulary) -> str:
     counts: Counter[tuple[str, str]] = Counter()
-    for report in reports:
+    for report in history.each(newest=_MOST_JUDGED):
         counts.update([fact for fact, holds in _facts(report, vocabulary).items() if holds])
-    lines = []
+    lines = [f"Reports in the history: {len(history):,}"]
+    if len(history) > _MOST_JUDGED:
+        lines[0] += f". Of the newest {_MOST_JUDGED:,}:"
     for question, (examples, fields) in _NEEDS.items():
         usable = counts.pop((question, "usable"), 0)
         have = f"{examples}: {usable:,}" if usable else f"no {examples}, so export {fields}"
         gaps = [f"{gap}: {n:,}" for (of, gap), n in sorted(counts.items()) if of == question]
         lines.append(f"{question:<12}{'; '.join([have, *gaps])}")
-    return lines
+    return "\n  ".join(lines)
 
 
 def _facts(report: Report, vocabulary: Vocabulary) -> dict[tuple[str, str], object]:

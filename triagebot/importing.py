@@ -38,14 +38,14 @@ class Imported:
 class Importer:
     def __init__(self, history: History, options: Options, *, skip_bad: bool = False) -> None:
         self._history, self._options, self._skip_bad = history, options, skip_bad
-        self._keyed = False
+        self._new_keys = False  # older reports may link to them
 
     def import_file(self, path: Path) -> Imported:
-        result = Imported()
+        result, self._new_keys = Imported(), False
         with self._history.transaction():
+            revision = self._history.revision
             result.counts.update(self._history.store(self._reports(path, result)))
-            if self._keyed:
-                join_keys(self._history)
+            _join_keys(self._history, since_revision=0 if self._new_keys else revision)
         if result.withdrawn:
             self._history.scrub()
         return result
@@ -90,8 +90,13 @@ class Importer:
         if fields.get("created") is None and self._options.created:
             fields["created"] = self._options.created
             result.notes.add("reports with no filing time count as filed in the file's order")
-        self._keyed = self._keyed or bool(fields.get("key"))
-        return record.report(fields)
+        report = record.report(fields)
+        known_as = (stored.id, stored.key) if stored else None
+        self._new_keys |= report.key not in (None, report.id) and known_as != (
+            report.id,
+            report.key,
+        )
+        return report
 
     def _name_by_id(self, fields: dict[str, Any]) -> None:
         """Or a link that is already stored would seem new."""
@@ -119,14 +124,14 @@ class Importer:
         return bool(said)
 
 
-def join_keys(history: History) -> None:
+def _join_keys(history: History, *, since_revision: int) -> None:
     """Jira's CSV may give only keys. Once an issue's id is known, everything goes by that."""
-    ids = {r.key: r.id for _, r in history.changed_since(0) if r and r.key and r.key != r.id}
+    ids = history.ids_by_key()
     joined = []
-    for _, report in history.changed_since(0) if ids else ():
+    for _, report in history.changed_since(since_revision) if ids else ():
         if report and not ids.keys().isdisjoint((report.duplicate_of, *report.links)):
             links = tuple(dict.fromkeys(ids.get(name, name) for name in report.links))
             original = ids.get(report.duplicate_of or "", report.duplicate_of)
             joined.append(replace(report, links=links, duplicate_of=original))
     history.store(joined)
-    history.purge(ids)
+    history.purge(ids.keys() & history.ids())

@@ -74,7 +74,7 @@ class Times:
         if zone := self._options.timezone:
             return moment.replace(tzinfo=timezone(zone.utcoffset(moment) or timedelta()))
         self.zones_assumed += 1
-        self._notes.add("times without a zone were read as UTC: --timezone sets another")
+        self._notes.add("times without a zone were read as UTC: `import --timezone` sets another")
         return moment.replace(tzinfo=UTC)
 
     def _parse(self, text: str) -> datetime:
@@ -116,7 +116,8 @@ class Times:
         elif order is None and first != second and self._look_ahead:
             order = self._order = self._order_further_on(self._look_ahead, found[0])
         if order and not self._options.date_order:
-            self._notes.add(f"dates were read as {_ORDER_NAMES[order]}: --date-order sets another")
+            mend = "`import --date-order` sets another"
+            self._notes.add(f"dates were read as {_ORDER_NAMES[order]}: {mend}")
         try:
             return _date(parts, order or "dmy")
         except ValueError:

@@ -89,6 +89,14 @@ def test_an_issue_known_by_key_and_by_id_is_stored_once(files, take, history, ke
     assert history.find("WID-7").duplicate_of == "9001"
 
 
+def test_a_link_by_key_meets_an_issue_that_comes_later(files, take, history):
+    header, _, duplicate = KEYS_ONLY.splitlines()
+    take(f"{header}\n{duplicate}\n")
+    assert history.find("WID-7").duplicate_of == "WID-1"
+    take(files / "jira.json")
+    assert history.find("WID-7").duplicate_of == "9001"
+
+
 def test_a_report_that_turned_restricted_goes_and_stays_out(take, history):
     take([ROW])
     assert take([{"id": "1", "restricted": True}]).withdrawn == ["1"]
@@ -125,6 +133,14 @@ def test_the_command_ends_with_what_the_data_lacks(files, command):
     assert "no linked duplicates, so export" in result.stdout
     assert "without a link: 1" in result.stdout
     assert "fixes with an assignee: 1" in result.stdout
+
+
+def test_of_a_large_history_the_newest_are_judged(command, monkeypatch, save):
+    monkeypatch.setattr("triagebot.coverage._MOST_JUDGED", 2)
+    newer = {"created": "2024-04-01T00:00:00Z", "severity": "major"}
+    result = command(save([ROW | newer | {"id": "2"}, ROW | newer | {"id": "3"}, ROW]))
+    assert "history: 3. Of the newest 2:" in result.stdout
+    assert "reports with a severity: 2; without a change history: 2" in result.stdout
 
 
 def test_a_failing_file_fails_the_command_and_spares_the_others(files, command, history):

@@ -24,7 +24,9 @@ def _option(metavar: str, help: str) -> Any:
 @commands.command("import")
 def import_(
     context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", readable=False)],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE", help="Plain or gzipped.", readable=False)
+    ],
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="Leave out faulty rows, and store the rest.")
     ] = False,
@@ -36,13 +38,17 @@ def import_(
         str | None, _option("ZONE", "Of times that name none, such as Europe/Paris. Default: UTC.")
     ] = None,
     column: Annotated[
-        list[str] | None, _option("HEADER=FIELD", "Read a CSV column as this field. Repeatable.")
+        list[str] | None,
+        _option("HEADER=FIELD", "Read a CSV column as this field. May be repeated."),
     ] = None,
     created: Annotated[
         str | None, _option("DATE", "The filing time of new reports that have none.")
     ] = None,
 ) -> None:
-    """Bring the history up to date from exports: Bugzilla's, Jira's, CSV or JSON Lines."""
+    """Bring the history up to date from exports.
+
+    It reads Bugzilla's and Jira's XML, CSV and JSON, and your own CSV or JSON Lines.
+    """
     from adapters.exports.options import parse_options
     from triagebot.config.loading import load_config
 
@@ -81,9 +87,7 @@ def _import_all(config: "Config", files: list[Path], options: "Options", *, skip
                 with closing(Ledger(config.state_dir)) as ledger:
                     ledger.forget(imported.withdrawn)
         if len(failures) < len(files):
-            reports = (report for _, report in history.changed_since(0) if report)
-            heading = f"Reports in the history: {len(history):,}"
-            print("\n  ".join([heading, *coverage(reports, config.vocabulary)]), flush=True)
+            print(coverage(history, config.vocabulary), flush=True)
         if failures:
             raise UserError("\ntriagebot: ".join(failures))
         if history.revision > revision:

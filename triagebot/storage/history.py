@@ -65,14 +65,28 @@ class History:
     def ids(self) -> list[str]:
         return [id for (id,) in self._db.execute("SELECT id FROM reports WHERE created NOT NULL")]
 
-    def reports(self, *, since: datetime | None = None, newest_first: bool = False) -> list[Report]:
+    def ids_by_key(self) -> dict[str, str]:
+        """For the reports whose key is not their id."""
+        return dict(
+            self._db.execute("SELECT key, id FROM reports WHERE key NOT NULL AND key != id")
+        )
+
+    def reports(self, *, since: datetime | None = None) -> list[Report]:
         """The reports filed from `since` on, in filing order."""
-        order = "DESC" if newest_first else "ASC"
         rows = self._db.execute(
-            f"SELECT body FROM reports WHERE created >= ? ORDER BY created {order}, rowid {order}",
+            "SELECT body FROM reports WHERE created >= ? ORDER BY created, rowid",
             (since.timestamp() if since else float("-inf"),),
         )
         return [_decode(body) for (body,) in rows]
+
+    def each(self, *, newest: int | None = None) -> Iterator[Report]:
+        """All reports, or only the `newest`, in filing order and one at a time."""
+        rows = self._db.execute(
+            "SELECT id FROM reports WHERE created NOT NULL ORDER BY created DESC, rowid DESC"
+            " LIMIT ?",
+            (-1 if newest is None else newest,),
+        ).fetchall()
+        return filter(None, (self.get(id) for (id,) in reversed(rows)))
 
     def changed_since(self, revision: int) -> Iterator[tuple[str, Report | None]]:
         """Each id that changed after `revision`, in filing order, with None if it was purged."""
