@@ -1,9 +1,12 @@
 """Progress bars, and other people's words made safe to print."""
 
+import json
 import re
 import sys
 from collections.abc import Iterable
 from typing import TypeVar
+
+import msgspec
 
 T = TypeVar("T")
 
@@ -14,6 +17,11 @@ _WORTH_A_BAR = 200
 
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def to_json(value: object) -> str:
+    """In ASCII, so that no character of it can act on a terminal."""
+    return json.dumps(msgspec.to_builtins(value))
 
 
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:

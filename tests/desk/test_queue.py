@@ -35,6 +35,14 @@ def test_it_narrows_and_sorts_by_age(triager, sample):
     assert [entry["id"] for entry in entries] == waiting[:3]
 
 
+@pytest.mark.parametrize("order", ["severe", "oldest"])
+def test_a_limit_gives_the_head_of_the_whole_queue_and_its_length(triager, order):
+    whole = triager.json("queue", "--sort", order)
+    head = triager.json("queue", "--sort", order, "--limit", 2)
+    assert [entry["id"] for entry in head] == [entry["id"] for entry in whole[:2]]
+    assert f"untriaged: 2 of {len(whole)}." in triager.run("queue", "--sort", order, "--limit", 2)
+
+
 def test_mistakes_are_refused(triager, tmp_path):
     with pytest.raises(UserError, match='the nearest is "Larkspur"'):
         triager.run("queue", "--product", "Larkspr")

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from triagebot.cli.options import AsJson, check_folders
 from triagebot.clock import wall_clock
 from triagebot.errors import UserError
-from triagebot.terminal import printable
+from triagebot.terminal import printable, to_json
 
 if TYPE_CHECKING:
     from triagebot.desk.desk import Desk
@@ -18,7 +19,6 @@ commands = typer.Typer()
 people_commands = typer.Typer()
 commands.add_typer(people_commands, name="people")
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A login or a display name.")]
 
 
@@ -59,29 +59,28 @@ def queue(
     """
     from triagebot.desk import queue_views
     from triagebot.desk.queue import build
-    from triagebot.service.wording import to_json
 
-    for path in filter(None, (csv, html)):
-        if not path.parent.is_dir():  # found out before the long work
-            raise UserError(f"cannot write {path}: create the folder {path.parent} first")
+    check_folders(csv, html)
     with desk_of(context) as desk:
-        whole = build(desk, products=product or (), components=component or (), order=sort.value)
-        entries = whole[:limit]
+        entries, total = build(
+            desk, products=product or (), components=component or (), order=sort.value, limit=limit
+        )
         if csv:  # the byte-order mark tells Excel that it is UTF-8
             csv.write_text(queue_views.as_csv(entries), encoding="utf-8-sig", newline="")
         if html:
             html.write_text(queue_views.as_html(entries, desk, sort.value), encoding="utf-8")
     for path in filter(None, (csv, html)):
-        typer.echo(f"Wrote {len(entries):,} reports to {path}", err=True)
+        typer.echo(f"Wrote {path}: {len(entries):,} of {total:,} open and untriaged", err=True)
     if as_json:
         print(to_json(entries))
     elif not csv and not html:
-        queue_views.print_table(entries, len(whole), desk.now)
+        queue_views.print_table(entries, total, desk.now)
 
 
 @commands.command()
 def explain(
-    context: typer.Context, name: Annotated[str, typer.Argument(metavar="ID", help="Or a key.")]
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="ID", help="A report's id or key.")],
 ) -> None:
     """Tell why the bot said what it did about a report, or nothing."""
     from triagebot.desk.explain import explain as explanation
@@ -94,7 +93,9 @@ def explain(
 @commands.command()
 def undo(
     context: typer.Context,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Or keys.")] = None,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="ID", help="Reports' ids or keys.")
+    ] = None,
     since: Annotated[
         str | None,
         typer.Option(metavar="TIME", help="All written since: 2027-01-04T09:00 (UTC), or 12h."),
@@ -128,7 +129,6 @@ def people(
         return
     from triagebot.desk.people import as_table, members
     from triagebot.desk.screen import show
-    from triagebot.service.wording import to_json
 
     with desk_of(context) as desk:
         roster = desk.roster()

@@ -92,8 +92,8 @@ def _show_results(config: Config, sample: Sample, now: datetime) -> None:
             show(Padding(words, (0, 0, 1, 2), expand=False))
 
         _step(f"3. triagebot queue --limit {_QUEUE_ROWS}")
-        entries = queue.build(desk)
-        queue_views.print_table(entries[:_QUEUE_ROWS], len(entries), now)
+        entries, total = queue.build(desk, limit=_QUEUE_ROWS)
+        queue_views.print_table(entries, total, now)
 
         _step(f"4. triagebot explain {sample.duplicate.name}")
         show(explain(desk, sample.duplicate.id))

@@ -1,6 +1,6 @@
 """The open, untriaged reports, each with what the bot would say of it now."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -15,6 +15,7 @@ from triagebot.config.vocabulary import Vocabulary
 from triagebot.desk.candidates import standing
 from triagebot.desk.desk import Desk
 from triagebot.errors import UserError
+from triagebot.storage.history import OWN_ACCOUNT
 from triagebot.terminal import progress
 
 Order = Literal["severe", "oldest"]
@@ -68,16 +69,17 @@ def build(
     products: Sequence[str] = (),
     components: Sequence[str] = (),
     order: Order = "severe",
-) -> list[Entry]:
-    stored = desk.history.reports()
-    stored = _narrowed(stored, "product", products, lambda report: report.product)
-    stored = _narrowed(stored, "component", components, lambda report: report.component)
+    limit: int | None = None,
+) -> tuple[list[Entry], int]:
+    """The first `limit` entries, and the length of the whole queue."""
+    waiting = _waiting(desk, products, components)
+    # Which are the most severe is known only once all are answered.
+    asked = waiting[:limit] if order == "oldest" else waiting
     adviser = _Adviser(desk)
-    new = [report for report in stored if adviser.is_new(report)]
-    entries = [adviser.entry(report) for report in progress(new, "Answering", len(new))]
+    entries = [adviser.entry(report) for report in progress(asked, "Answering", len(asked))]
     if order == "severe":  # the sort is stable, so equals stay oldest first
         entries.sort(key=lambda entry: urgency(entry, desk.config.vocabulary))
-    return entries
+    return entries[:limit], len(waiting)
 
 
 def urgency(entry: Entry, vocabulary: Vocabulary) -> tuple[float, float]:
@@ -90,16 +92,32 @@ def urgency(entry: Entry, vocabulary: Vocabulary) -> tuple[float, float]:
     return rank, -chance
 
 
-def _narrowed(
-    reports: list[Report], kind: str, wanted: Sequence[str], of: Callable[[Report], str | None]
-) -> list[Report]:
+def _waiting(desk: Desk, products: Sequence[str], components: Sequence[str]) -> list[Report]:
+    """Oldest first. The rest of the history passes by without being held."""
+    history = desk.history
+    bot, people = history.notes.get(OWN_ACCOUNT), history.people()
+    known_products, known_components, waiting = set(), set(), []
+    for report in progress(history.each(), "Reading the history", len(history)):
+        known_products.add(report.product)
+        if products and not rules.among(report.product, products):
+            continue
+        known_components.add(report.component)
+        if components and not rules.among(report.component, components):
+            continue
+        if not rules.why_not_new(report, desk.config, bot, people):
+            waiting.append(report)
+    _check_names("product", products, known_products)
+    _check_names("component", components, known_components)
+    return waiting
+
+
+def _check_names(kind: str, wanted: Sequence[str], seen: Collection[str | None]) -> None:
     """A misspelt name is refused, since an empty queue would pass for good news."""
-    known = sorted(set(filter(None, map(of, reports))))
+    known = sorted(filter(None, seen))
     for name in wanted:
         if not rules.among(name, known):
             mend = f'the nearest is "{nearest(name, known)}"' if known else f"leave out --{kind}"
             raise UserError(f'no stored report is in the {kind} "{name}": {mend}')
-    return [report for report in reports if not wanted or rules.among(of(report), wanted)]
 
 
 class _Adviser:
@@ -108,10 +126,6 @@ class _Adviser:
         self._card = desk.card
         self._roster = desk.roster()
         self._tracker_answers = True
-
-    def is_new(self, report: Report) -> bool:
-        roster = self._roster
-        return not rules.why_not_new(report, self._desk.config, roster.bot, roster.people)
 
     def entry(self, report: Report) -> Entry:
         plan = self._plan(report)
