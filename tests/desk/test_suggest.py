@@ -48,6 +48,20 @@ def test_a_stored_report_is_answered_as_it_was_filed(triager, sample):
     assert all(int(other["id"]) < int(answer["id"]) for other in answer["duplicates"])
 
 
+def test_a_typed_report_may_leave_out_the_only_product(triager, tmp_path):
+    typed = {"id": "a", "created": wall_clock(), "summary": "Pages are lost", "component": "export"}
+    bare, placed = (
+        triager.json("suggest", jsonl(tmp_path / "new.jsonl", report))
+        for report in (typed, typed | {"product": "Larkspur"})
+    )
+    assert bare == placed
+    assert "in this component" in bare["fixers"][0]["reasons"][-1]["text"]
+
+
+def test_a_report_is_named_as_in_a_comment(triager, sample):
+    assert triager.json("suggest", f"#{sample.severe.id}")["id"] == sample.severe.id
+
+
 def test_a_report_known_by_its_key_is_not_its_own_duplicate(triager, sample, tmp_path):
     triager.amend(sample.severe.id, key="LARK-7")
     triager.run("sync")

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from adapters.report import Report
 from adapters.tracker import Tracker, open_tracker
 from triagebot.answering.roster import Roster
 from triagebot.card import ModelCard
@@ -63,11 +64,16 @@ class Desk:
         time = time or self.now
         return Roster.load(self.config, self.history, self.ledger, self.engine.accounts(time), time)
 
+    def find(self, name: str) -> Report | None:
+        """The stored report that a person means by 812, #812, WID-7 or wid-7."""
+        bare = name.removeprefix("#")
+        return next(filter(None, map(self.history.find, (name, bare, bare.upper()))), None)
+
     def id_of(self, name: str) -> str:
         """The id of the report that a person means. The ledger remembers one that was purged."""
-        name = name.removeprefix("#")
-        if report := self.history.find(name) or self.history.find(name.upper()):
+        if report := self.find(name):
             return report.id
+        name = name.removeprefix("#")
         if self.ledger.decisions.get(name) or self.ledger.writes.of(name):
             return name
         raise UserError(f"no stored report is called {name}: check it, or run `triagebot sync`")

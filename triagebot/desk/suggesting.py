@@ -1,6 +1,6 @@
 """Answers reports from files, or stored ones, as if they had just been filed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,13 +11,13 @@ from rich.text import Text
 from adapters.exports import Options, read_reports
 from adapters.report import Report
 from triagebot.answering.roster import Roster
+from triagebot.answering.rules import among
 from triagebot.desk.candidates import candidates, fixer_title, heading
 from triagebot.desk.desk import Desk
 from triagebot.desk.screen import line, show
 from triagebot.errors import UserError
-from triagebot.service.wording import to_json
 from triagebot.storage.history import History
-from triagebot.terminal import progress
+from triagebot.terminal import progress, to_json
 
 
 def suggest(desk: Desk, sources: Sequence[str], *, top: int, as_json: bool) -> None:
@@ -30,7 +30,7 @@ def suggest(desk: Desk, sources: Sequence[str], *, top: int, as_json: bool) -> N
             read = {report.id: report for report in (_under_stored_id(r, history) for r in reports)}
             from_files |= read
             asked |= read
-        elif stored := history.find(source):
+        elif stored := desk.find(source):
             asked[stored.id] = stored
         else:
             raise UserError(
@@ -39,11 +39,14 @@ def suggest(desk: Desk, sources: Sequence[str], *, top: int, as_json: bool) -> N
 
     if not asked:
         structlog.get_logger().warning("no report to answer", files=list(sources))
+        return
 
     def lookup(id: str) -> Report | None:
         return from_files.get(id) or history.get(id)
 
     engine, card = desk.engine, desk.card
+    from_files = _with_products(from_files, engine.evidence.born.values())
+    asked |= from_files
     engine.add(list(from_files.values()))
     filed = [report.as_filed() for report in asked.values()]
     suggestions = [engine.suggest(r, top=top) for r in progress(filed, "Answering", len(filed))]
@@ -66,6 +69,24 @@ def _under_stored_id(report: Report, history: History) -> Report:
         if stored and stored.key == report.id
         else report
     )
+
+
+def _with_products(typed: dict[str, Report], stored: Iterable[Report]) -> dict[str, Report]:
+    """A component counts only within its product, which people leave out when it is plain."""
+    if all(report.product for report in typed.values()):
+        return typed
+    places = {(report.product, report.component) for report in stored}
+
+    def placed(report: Report) -> Report:
+        products = {
+            p for p, component in places if component and among(report.component, [component])
+        }
+        products = products or {product for product, _ in places}
+        if report.product or len(products) != 1:
+            return report
+        return replace(report, product=products.pop())
+
+    return {id: placed(report) for id, report in typed.items()}
 
 
 def _fixer_title(roster: Roster, name: str) -> Text:
