@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from triagebot.cli.desk import AsJson
+from triagebot.cli.options import AsJson, check_folders
 from triagebot.clock import wall_clock
 from triagebot.errors import UserError
+from triagebot.terminal import to_json
 
 commands = typer.Typer()
 
@@ -38,22 +39,19 @@ def evaluate(
         typer.Option(metavar="FILE", dir_okay=False, help="Save the answers, as `suggest --json`."),
     ] = None,
 ) -> None:
-    """Replay the stored history, and tell how often the bot would have been right.
+    """Tell how often the bot would have been right on your history.
 
-    Uses neither the tracker nor the stored models, and leaves them as they are.
+    It replays the stored reports, and uses neither the tracker nor the stored models.
     """
     if not (0 < last < 1 or (last > 1 and last.is_integer())):
         raise UserError(f"--last {last:g} is neither a share nor a count: write it as 0.25 or 500")
-    for path in filter(None, (html, answers)):
-        if not path.parent.is_dir():  # found out before the long work
-            raise UserError(f"cannot write {path}: create the folder {path.parent} first")
+    check_folders(html, answers)
 
     from triagebot.config.loading import load_config
     from triagebot.evaluation.backtest import backtest
     from triagebot.evaluation.findings import findings_of
     from triagebot.evaluation.page import page
     from triagebot.evaluation.screen import print_findings
-    from triagebot.service.wording import to_json
 
     config, now = load_config(context.obj), wall_clock()
     run = backtest(config, now, last=last, trainings=trainings, before=history, methods=methods)

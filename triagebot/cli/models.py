@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from triagebot.cli.service import AsJson
+from triagebot.cli.options import AsJson
 from triagebot.clock import wall_clock
+from triagebot.terminal import to_json
 
 commands = typer.Typer()
 models = typer.Typer(no_args_is_help=True, help="List, inspect, promote and roll back models.")
@@ -14,7 +15,9 @@ schedule = typer.Typer(help="Show or change the retraining schedule.")
 commands.add_typer(models, name="models")
 commands.add_typer(schedule, name="schedule")
 
-Version = Annotated[str | None, typer.Argument(help="Such as v3.", show_default=False)]
+Version = Annotated[
+    str | None, typer.Argument(metavar="VERSION", help="Such as v3.", show_default=False)
+]
 
 
 @models.command("list")
@@ -25,7 +28,7 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
 
     stored = versions.inspect_all(load_config(context.obj))
     if as_json:
-        print(wording.to_json(stored))
+        print(to_json(stored))
     else:
         rows = [(model.name, wording.model_line(model)) for model in stored]
         print(wording.table(rows) or "There is no model yet: run `triagebot train`.")
@@ -33,19 +36,19 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
 
 @models.command()
 def show(context: typer.Context, version: Version = None, as_json: AsJson = False) -> None:
-    """Show a version's data and scores; by default the active one's."""
+    """Show a version's data and scores. By default the active one's."""
     from triagebot.config.loading import load_config
     from triagebot.service import versions, wording
 
     config = load_config(context.obj)
     model = versions.inspect(config, version)
     rows = wording.model_rows(model, config, wall_clock())
-    print(wording.to_json(model) if as_json else wording.table(rows))
+    print(to_json(model) if as_json else wording.table(rows))
 
 
 @models.command()
 def promote(context: typer.Context, version: Version = None) -> None:
-    """Make a version serve, by default the newest, and release a rollback."""
+    """Make a version serve. By default the newest; it releases a rollback."""
     from triagebot.config.loading import load_config
     from triagebot.service import versions
 
@@ -55,7 +58,7 @@ def promote(context: typer.Context, version: Version = None) -> None:
 
 @models.command()
 def rollback(context: typer.Context, version: Version = None) -> None:
-    """Go back to a version, by default the one that served before, and hold it."""
+    """Go back to a version, and hold it. By default the one that served before."""
     from triagebot.config.loading import load_config
     from triagebot.service import versions
 
@@ -70,8 +73,13 @@ def show_schedule(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 @schedule.command("set")
-def set_(context: typer.Context, cron: str) -> None:
-    """Override the config's schedule with a crontab line, such as "30 3 * * 0"."""
+def set_(
+    context: typer.Context,
+    cron: Annotated[
+        str, typer.Argument(metavar="CRON", help='Five fields in quotes: "30 3 * * 0".')
+    ],
+) -> None:
+    """Override the config's schedule with a crontab line."""
     _override_schedule(context, cron)
 
 
@@ -100,7 +108,7 @@ def _override_schedule(context: typer.Context, cron: str | None) -> None:
 def _show_schedule(context: typer.Context, as_json: bool) -> None:
     from triagebot.config.loading import load_config
     from triagebot.service.schedule import current_schedule
-    from triagebot.service.wording import next_training, table, to_json
+    from triagebot.service.wording import next_training, table
     from triagebot.storage.ledger import Ledger
 
     config, now = load_config(context.obj), wall_clock()

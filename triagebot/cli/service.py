@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from triagebot.cli.options import AsJson
 from triagebot.clock import wall_clock
+from triagebot.terminal import to_json
 
 if TYPE_CHECKING:
     from triagebot.config import Config
 
 commands = typer.Typer()
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @commands.command()
@@ -87,7 +88,7 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
     from triagebot.config.loading import load_config
     from triagebot.service.health import check
     from triagebot.service.status import status_rows
-    from triagebot.service.wording import table, to_json
+    from triagebot.service.wording import table
     from triagebot.storage.history import History
     from triagebot.storage.ledger import Ledger
 

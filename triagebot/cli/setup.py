@@ -15,11 +15,14 @@ commands = typer.Typer()
 @commands.command()
 def init(
     context: typer.Context,
-    kind: Annotated[str, typer.Option(help="bugzilla, jira or local.")] = "local",
-    url: Annotated[str, typer.Option(help="The tracker's address.")] = "",
-    user: Annotated[str, typer.Option(help="The bot's own account.")] = "",
+    kind: Annotated[
+        str, typer.Option("--kind", metavar="KIND", help="bugzilla, jira or local.")
+    ] = "local",
+    url: Annotated[str, typer.Option("--url", metavar="URL", help="The tracker's address.")] = "",
+    user: Annotated[str, typer.Option(metavar="LOGIN", help="The bot's own account.")] = "",
     product: Annotated[
-        list[str] | None, typer.Option(help="A product or Jira project key. Repeat it for more.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A product or Jira project key. May be repeated."),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing config.")] = False,
 ) -> None:

@@ -14,7 +14,7 @@ def suggest(
     context: typer.Context,
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="FILE|ID...", help="Files of reports, or ids of stored reports."),
+        typer.Argument(metavar="FILE|ID", help="Files of reports, or ids of stored reports."),
     ],
     as_json: Annotated[bool, typer.Option("--json", help="One line of JSON per report.")] = False,
     top: Annotated[int, typer.Option(min=1, metavar="N", help="Candidates per list.")] = 3,

@@ -1,10 +1,7 @@
 """Times, models and trainings in plain words."""
 
-import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-
-import msgspec
 
 from triagebot.answering.policy import sections_off
 from triagebot.config import Config
@@ -21,15 +18,10 @@ def table(rows: Iterable[Row]) -> str:
     return "\n".join(f"{label:<14} {printable(' '.join(text.split()))}" for label, text in rows)
 
 
-def to_json(value: object) -> str:
-    """In ASCII, so that no character of it can act on a terminal."""
-    return json.dumps(msgspec.to_builtins(value))
-
-
 def moment(time: datetime, now: datetime) -> str:
     seconds = abs((now - time).total_seconds())
     unit, size = next(((u, size) for u, size in _UNITS if seconds >= 2 * size), ("seconds", 1))
-    span = f"{seconds // size:.0f} {unit}"
+    span = "1 second" if 1 <= seconds < 2 else f"{seconds // size:.0f} {unit}"
     relative = f"in {span}" if time > now else f"{span} ago"
     return f"{time.astimezone():%Y-%m-%d %H:%M %Z} ({relative})"
 
