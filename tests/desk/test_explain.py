@@ -1,7 +1,10 @@
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
+from triagebot.desk.explain import comment_of
+from triagebot.desk.screen import show
 from triagebot.errors import UserError
 
 
@@ -53,3 +56,9 @@ def test_it_repeats_nothing_of_a_report_that_turned_private(triager, sample):
 def test_an_unknown_report_is_refused(triager):
     with pytest.raises(UserError, match="no stored report is called 7"):
         triager.run("explain", "7")
+
+
+def test_a_long_line_of_the_comment_wraps_under_its_own_words(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "20")
+    show(comment_of(SimpleNamespace(comment="Similar to:\n- #7 one two three four five")))
+    assert capsys.readouterr().out == "Similar to:\n- #7 one two three\n  four five\n"

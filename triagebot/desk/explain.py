@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
+from rich.table import Column, Table
 from rich.text import Text
 
 from adapters.report import Report
@@ -48,8 +49,18 @@ def explain(desk: Desk, id: str) -> Group:
     return Group(*parts)
 
 
-def comment_of(decision: Decision) -> Text:
-    return Text(printable(decision.comment or "(Not kept: it quoted a report that was purged.)"))
+def comment_of(decision: Decision) -> Group:
+    comment = printable(decision.comment or "(Not kept: it quoted a report that was purged.)")
+    return Group(*map(_with_hanging_indent, comment.split("\n")))
+
+
+def _with_hanging_indent(row: str) -> RenderableType:
+    bullet, _, words = row.partition(" ")
+    if bullet not in ("-", "*"):
+        return Text(row)
+    item = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 1))
+    item.add_row(Text(bullet), Text(words))
+    return item
 
 
 def verdict(decision: Decision) -> str:
