@@ -31,6 +31,10 @@ class TrackerSettings(Section):
     path: Path = Path("tracker.jsonl")  # the local tracker's file
     options: dict[str, Any] = {}  # for adapters from other packages
 
+    def citable_projects(self, project: str | None) -> tuple[str, ...]:
+        """Jira: the projects that the readers of this one may be told about."""
+        return (project, *self.may_cite.get(project, ())) if project else ()
+
     def api_key(self) -> str | None:
         """Read on demand, so that no config object, dump or manifest ever holds the secret."""
         key = os.environ.get(KEY_VARIABLE)

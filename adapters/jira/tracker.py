@@ -45,14 +45,18 @@ class JiraTracker:
     @expecting_jira()
     def visible(self, ids: Collection[str], cited_in: Report | None = None) -> set[str]:
         projects = self._issues.visible(ids)
-        return {id for id in projects if not cited_in or projects[id] in self._citable(cited_in)}
+        if cited_in is None:
+            return set(projects)
+        citable = self._settings.citable_projects(cited_in.product)
+        return {id for id in projects if projects[id] in citable}
 
     @expecting_jira()
     def matching(self, ids: Collection[str]) -> set[str]:
         return self._issues.matching(ids)
 
     def may_cite(self, report: Report, other: Report) -> bool:
-        return not other.restricted and other.product in self._citable(report)
+        citable = self._settings.citable_projects(report.product)
+        return not other.restricted and other.product in citable
 
     @expecting_jira()
     def people(self, names: Collection[str]) -> list[Person]:
@@ -90,8 +94,3 @@ class JiraTracker:
     @expecting_jira()
     def check(self, edits: Collection[str]) -> list[Finding]:
         return Checks(self._settings, self._jira, self._issues, self._projects).run(edits)
-
-    def _citable(self, report: Report) -> tuple[str, ...]:
-        """The projects that the report's readers may be told about."""
-        own = report.product
-        return (own, *self._settings.may_cite.get(own, ())) if own else ()

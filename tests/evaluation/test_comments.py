@@ -17,7 +17,7 @@ from triagebot.storage.history import History
 from triagebot.suggestion import Duplicate, Fixer, Severity, SeverityHint, Suggestion
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
-CUTOFFS = Cutoff(0.8, 0.9, 0.1), Cutoff(0.3, 0.4, 0.2)
+CUTOFFS = Cutoff(0.8, 0.9, 0.1), Cutoff(0.3, 0.4, 0.15)
 CARD = ModelCard(
     **{name: {} for name in ("settings", "scores", "limits", "not_people")},
     features="",

@@ -74,8 +74,7 @@ class Rehearsal:
     def _may_cite(self, report: Report, other: Report) -> bool:
         """The adapter would tell, but opening it takes a key that a backtest should not need."""
         tracker = self._config.tracker
-        allowed = report.product, *tracker.may_cite.get(report.product or "", ())
-        return tracker.kind != "jira" or other.product in allowed
+        return tracker.kind != "jira" or other.product in tracker.citable_projects(report.product)
 
     def _note(self, filed: Report) -> None:
         self._first_assignees[filed.product, filed.component].append(filed.assignee)
