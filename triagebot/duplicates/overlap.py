@@ -8,7 +8,6 @@ from triagebot.text.bags import Bags
 from triagebot.text.library import Library, Text
 from triagebot.text.terms import Kind
 
-_RARE = 5  # a term that at most this many reports hold
 _TITLE_TO_WORD = (Kind.TITLE - Kind.WORD) << terms.HASH_BITS
 
 

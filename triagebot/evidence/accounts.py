@@ -58,7 +58,7 @@ class Accounts(Mapping[str, Account]):
             return "an inbox: its name is in vocabulary.not_people"
         if self._actors_known and held >= 3 and done < held / 20:
             return "an inbox: it holds reports and hardly ever acts"
-        if not self._actors_known and count[Act.DEFAULTED] >= max(20, 4 * count[Act.FIXED]):
+        if not self._actors_known and count[Act.DEFAULTED] >= max(20, 10 * count[Act.FIXED]):
             return "an inbox: reports start with it and are fixed by others"
         if count[Act.JOINED] >= 100 and not held and not count[Act.FILED]:
             return "a robot or a triager: it comments a lot and has never held a report"

@@ -1,7 +1,7 @@
 """The people who might fix a report, and the live evidence on each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log1p
 
 import numpy as np
@@ -59,6 +59,7 @@ def candidates_for(
     evidence: Evidence, case: Case, opinions: Sequence[tuple[Array, Opinion]], barred: Array
 ) -> Candidates:
     """Each opinion comes with the codes of its people. Those in `barred` are never offered."""
+    case = _while_anything_happened(evidence, case)
     size, reporter = len(evidence.timeline.people), case.scopes[Scope.REPORTER]
     allowed = np.ones(size)
     allowed[barred] = 0
@@ -94,6 +95,13 @@ def candidates_for(
     names = [str(evidence.timeline.people.names[code]) for code in people]
     choice = Choice(features, context, np.log(guess[people] + 1e-4) + 2)
     return Candidates(names, shares[:, len(_LOGS)], choice)
+
+
+def _while_anything_happened(evidence: Evidence, case: Case) -> Case:
+    """Over a holiday, or after an export's end, everyone is silent. That says nothing of anyone."""
+    logs = (recent(evidence, case, Scope.ALL, act, 50) for act in (Act.JOINED, Act.ASSIGNED))
+    last = max((int(log[-1, TIME]) for log in logs if len(log)), default=case.now)
+    return replace(case, now=min(case.now, last + DAY))
 
 
 class _Shares:

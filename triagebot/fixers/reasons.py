@@ -12,7 +12,7 @@ from triagebot.evidence.timeline import ACT, Scope
 from triagebot.suggestion import Reason
 from triagebot.text.neighbours import DAY
 
-_SIMILAR = 20  # the nearest reports, which alone are called similar
+_SIMILAR = 20
 _LATEST = 30
 _RECENT_DAYS = 180
 _VERBS = {Act.FIXED: "fixed", Act.ASSIGNED: "was assigned", Act.JOINED: "took part in"}
@@ -20,7 +20,7 @@ _VERBS = {Act.FIXED: "fixed", Act.ASSIGNED: "was assigned", Act.JOINED: "took pa
 
 def reasons(evidence: Evidence, case: Case, names: Sequence[str]) -> Iterator[tuple[Reason, ...]]:
     """For each name: its work on similar reports if there is any, then its work nearby."""
-    events, _ = evidence.timeline.events(case.near.rows[:_SIMILAR], case.now)
+    events, _ = evidence.timeline.events(case.near.rows[case.near.similar(_SIMILAR)], case.now)
     for name in names:
         person = evidence.timeline.person(name)
         found = []

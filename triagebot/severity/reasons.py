@@ -1,5 +1,7 @@
 """Why a level is predicted."""
 
+from itertools import filterfalse
+
 from triagebot.evidence.cases import Case, Evidence
 from triagebot.severity.elm import Elm
 from triagebot.severity.inputs import Describer
@@ -18,19 +20,21 @@ def reasons(
 ) -> tuple[Reason, ...]:
     scale, columns = describer.scale, describer.columns
     found = []
-    alike = case.near.rows[:_SIMILAR][
-        levels_nearby(evidence, case)[:_SIMILAR] == evidence.timeline.levels[level]
-    ]
+    similar = case.near.similar(_SIMILAR)
+    alike = similar[levels_nearby(evidence, case)[similar] == evidence.timeline.levels[level]]
     if len(alike) >= 2:
-        ids = tuple(evidence.library.ids[row] for row in alike[:2])
-        found.append(Reason(f"{level} is the level of the similar", ids))
+        text = f"{len(alike)} of the {len(similar)} most similar reports are {level}, such as"
+        ids = tuple(evidence.library.ids[row] for row in case.near.rows[alike[:2]])
+        found.append(Reason(text, ids))
     row = columns.rows([case.report], [case.text.bag])
     word_weights = elm.output_weights[len(elm.output_weights) - len(columns.keys) :]
     pushes = row.data * word_weights[row.indices, scale.index(level)]
     push = dict(zip(columns.keys[row.indices].tolist(), pushes.tolist(), strict=True))
     text = f"{case.report.summary} {(case.report.description or '')[:1000]}"
     by_word = {w: push.get(terms.term(terms.Kind.WORD, s), 0) for s, w in spellings(text).items()}
-    words = sorted(by_word, key=lambda word: -by_word[word])[:_WORDS_SHOWN]
+    words = sorted(filterfalse(str.isdigit, by_word), key=lambda word: -by_word[word])[
+        :_WORDS_SHOWN
+    ]
     if quoted := ", ".join(f'"{word}"' for word in words if by_word[word] >= _TELLING):
         return (*found, Reason(f"{quoted} pointed to {level} in earlier reports"))
     return (*found, Reason("judged from its wording, reporter and component together"))

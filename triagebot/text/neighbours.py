@@ -20,6 +20,7 @@ _QUERY_WORDS = 40  # the rarest; the others cost most and tell least
 _MEANING = 0.4  # its share of the similarity; words have the rest
 _AGE_PENALTY = 0.04  # of similarity, for each factor e in age
 _PLACE_BONUS = 0.03  # for the same product, and again for the same component
+_SIMILAR = 0.25
 _BATCH = 128
 _OUTGROWN = 1.05  # edges are found again once an import has put this many more reports before them
 _decode = msgspec.msgpack.Decoder(tuple[list[str], bytes]).decode
@@ -31,6 +32,10 @@ class Near:
 
     rows: Array
     similarity: Array  # words and meaning together, from 0 to 1
+
+    def similar(self, most: int) -> Array:
+        """The positions of the first few that may be called similar in a comment."""
+        return np.flatnonzero(self.similarity >= _SIMILAR)[:most]
 
 
 class Neighbours:
