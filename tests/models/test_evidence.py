@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from adapters.report import Change, Comment
-from tests.models.trackers import day, engine_for, report
+from tests.models.trackers import day, engine_for, report, trained
 from triagebot.config import Config
 from triagebot.evidence.outcomes import Outcomes
 from triagebot.evidence.own import without_own
@@ -98,6 +98,19 @@ def test_an_account_that_holds_reports_and_never_acts_is_an_inbox(tmp_path):
     accounts = engine_for(tmp_path, reports).accounts(day(20))
     assert set(accounts.not_people()) == {"team"}
     assert (accounts["ann"].fixes, accounts["ann"].last_active) == (5, day(9.2))
+
+
+def test_a_robot_that_is_newer_than_the_model_is_not_offered(tmp_path):
+    reports = [fixed(n, "ann", "ann") for n in range(10)]
+    engine = trained(tmp_path, reports)
+
+    def offered_after(comments):
+        chatter = [Comment(author="ci", time=day(11 + n / 200)) for n in range(comments)]
+        engine.add([replace(reports[0], comments=tuple(chatter))])
+        return {fixer.name for fixer in engine.suggest(report(12, "fault")).fixers}
+
+    assert {"ann", "ci"} <= offered_after(3)
+    assert offered_after(100) & {"ann", "ci"} == {"ann"}
 
 
 def test_one_person_s_accounts_are_joined(tmp_path):

@@ -1,6 +1,7 @@
 """The `[vocabulary]` section: what a tracker's own words mean. Letter case never matters."""
 
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from adapters.report import Report
 from adapters.settings import Section
@@ -45,7 +46,12 @@ class Vocabulary(Section):
         return scale.index(level.casefold()) if level and level.casefold() in scale else None
 
     def is_named_like_inbox(self, account: str) -> bool:
-        return any(fnmatchcase(account.casefold(), p.casefold()) for p in self.not_people)
+        return _matches(account, self.not_people)
+
+
+@lru_cache(maxsize=4096)  # the same few people are asked about for every report
+def _matches(word: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(word.casefold(), pattern.casefold()) for pattern in patterns)
 
 
 def _among(word: str | None, words: tuple[str, ...]) -> bool:

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from triagebot.arrays import Array
 from triagebot.config.vocabulary import Vocabulary
 from triagebot.evidence.events import Act
 from triagebot.evidence.logs import TIME
 from triagebot.evidence.timeline import Scope, Timeline, second
 
 _OWN_DOING = (Act.JOINED, Act.FILED, Act.FOLLOWED_UP)
+_PART_TAKEN = (*_OWN_DOING, Act.FIXED, Act.ASSIGNED, Act.DEFAULTED)
 
 
 @dataclass(frozen=True)
@@ -37,21 +39,20 @@ class Accounts(Mapping[str, Account]):
         return sum(1 for _ in self)
 
     def __getitem__(self, name: str) -> Account:
-        code = self._timeline.person(name)
-        logs = {act: self._timeline.log(Scope.PERSON, code, act, self._now) for act in Act}
-        count = {act: len(log) for act, log in logs.items()}
-        if not any(count.values()):
+        logs = {act: log for act in _PART_TAKEN if len(log := self._log(name, act))}
+        if not logs:
             raise KeyError(name)
         # Others can close a report in the name of someone who has left.
         signs = _OWN_DOING if self._actors_known else (*_OWN_DOING, Act.FIXED)
-        last = max((int(logs[act][-1, TIME]) for act in signs if count[act]), default=None)
+        last = max((int(logs[act][-1, TIME]) for act in signs if act in logs), default=None)
         active = None if last is None else datetime.fromtimestamp(last, UTC)
-        return Account(name, count[Act.FIXED], active, self._not_a_person(name, count))
+        return Account(name, len(logs.get(Act.FIXED, ())), active, self.why_not_a_person(name))
 
     def not_people(self) -> dict[str, str]:
-        return {name: why for name in self if (why := self[name].not_a_person)}
+        return {name: why for name in self if (why := self.why_not_a_person(name))}
 
-    def _not_a_person(self, name: str, count: dict[Act, int]) -> str | None:
+    def why_not_a_person(self, name: str) -> str | None:
+        count = {act: len(self._log(name, act)) for act in _PART_TAKEN}
         held = count[Act.ASSIGNED] + count[Act.DEFAULTED]
         done = sum(count[act] for act in _OWN_DOING)
         if self._vocabulary.is_named_like_inbox(name):
@@ -63,3 +64,6 @@ class Accounts(Mapping[str, Account]):
         if count[Act.JOINED] >= 100 and not held and not count[Act.FILED]:
             return "a robot or a triager: it comments a lot and has never held a report"
         return None
+
+    def _log(self, name: str, act: Act) -> Array:
+        return self._timeline.log(Scope.PERSON, self._timeline.person(name), act, self._now)

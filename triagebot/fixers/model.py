@@ -1,12 +1,11 @@
 """Ranks people by the GCN's opinion and the live evidence."""
 
-from itertools import filterfalse, islice
-
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from triagebot.arrays import Array, best
+from triagebot.evidence.accounts import Accounts
 from triagebot.evidence.cases import Case, Evidence
 from triagebot.fixers.candidates import candidates_for
 from triagebot.fixers.graph import GraphModel
@@ -96,16 +95,18 @@ class FixerModel(Struct, frozen=True):
             for adviser in self._advisers
         ]
         candidates = candidates_for(evidence, case, opinions, _codes(evidence, self.not_people))
+        # A robot or an inbox can be newer than the model.
+        accounts = Accounts(evidence.timeline, evidence.config.vocabulary, case.now - 1)
+        if newer := [n for n in candidates.names if accounts.why_not_a_person(n)]:
+            barred = _codes(evidence, (*self.not_people, *newer))
+            candidates = candidates_for(evidence, case, opinions, barred)
         if not candidates.names:
             return ()
         chances = self.ranker.probabilities(candidates.choice)
-        order = best(chances, len(chances))
-        is_inbox = evidence.config.vocabulary.is_named_like_inbox  # it may be newer than the model
-        ranked = zip(order, self._calibrated(chances[order]).tolist(), strict=True)
-        offered = {candidates.names[n]: chance for n, chance in ranked}
-        names = list(islice(filterfalse(is_inbox, offered), top))
-        why = reasons(evidence, case, names)
-        return tuple(Fixer(name, offered[name], next(why)) for name in names)
+        order = best(chances, top)
+        names = [candidates.names[n] for n in order]
+        calibrated = self._calibrated(chances[order]).tolist()
+        return tuple(map(Fixer, names, calibrated, reasons(evidence, case, names)))
 
     @property
     def _advisers(self) -> list[GraphModel | MsdbtModel]:
