@@ -88,3 +88,15 @@ def test_the_watchdog_hears_from_a_start_that_meets_many_people(site, bot):
     bot.tracker.people = lambda names: asked.append(asked.pop() + len(names)) or []
     bot.cycle_with(bot.tracker, bot.engine, heartbeat=lambda: asked.append(0)).poll()
     assert sum(asked) >= 120 and max(asked) <= 50
+
+
+def test_a_closed_pipe_ends_a_dry_run_and_sets_no_report_aside(site, bot):
+    class Closed:
+        def append(self, text):
+            raise BrokenPipeError
+
+    id = site.file("Saving drops a page")
+    bot.printed = Closed()
+    with pytest.raises(BrokenPipeError):
+        bot.start(dry_run=True).poll()
+    assert bot.decision(id).state == "waiting"

@@ -108,6 +108,14 @@ def test_a_precision_that_never_held_keeps_the_section_off():
     assert policy.sections_off(card(), Config()) == {}
 
 
+@pytest.mark.parametrize(("first", "listed"), [(0.6, ["812"]), (0.3, ["812", "790"]), (0.04, [])])
+def test_runners_up_are_listed_only_under_an_unsure_match(first, listed):
+    made = plan(
+        duplicates=(Duplicate("812", first), Duplicate("790", 0.02), Duplicate("10001", 0.01))
+    )
+    assert [match.report.id for match in (*made.likely, *made.similar)] == listed
+
+
 def test_hints_that_are_mostly_wrong_are_rationed():
     curve = (Cutoff(0.4, 0.3, 0.1), Cutoff(0.1, 0.2, 0.3))
     noisy = plan(model=replace(card(), cutoffs={"duplicate": curve}))

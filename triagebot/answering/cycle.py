@@ -99,7 +99,7 @@ class Cycle:
             try:
                 state = self._answer(id)
                 outages = 0
-            except (LoginFailed, sqlite3.Error):
+            except (LoginFailed, sqlite3.Error, BrokenPipeError):  # no fault of this report
                 raise
             except Unavailable as error:
                 if error.retry_after is not None:

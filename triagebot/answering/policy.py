@@ -16,6 +16,7 @@ from triagebot.suggestion import Reason, Suggestion
 Lookup = Callable[[str], Report | None]  # None for a report that may not be cited
 
 _UNCALIBRATED_SIMILAR = 0.25
+_RUNNER_UP = 0.02
 _LIKELY = 0.5  # whatever the precision, a lesser claim is not called likely, or acted on
 _WORTH_NAMING = 0.05
 _UNTOLD = Defaults()
@@ -194,7 +195,8 @@ class _Policy:
         matches, refusals = [], []
         for duplicate in self.suggestion.duplicates:
             other = self.lookup(duplicate.id)
-            if why := self._why_not_similar(duplicate.probability):
+            why = self._why_not_similar(duplicate.probability)
+            if why and not _is_runner_up(duplicate.probability, matches):
                 refusals.append(why)
             elif other is None or other.id == self.report.id or other.created > self.report.created:
                 refusals.append("the best match may not be cited")
@@ -305,3 +307,9 @@ class _Policy:
             if len(cited) == len(reason.reports):
                 return Why(reason.text, cited)
         return None
+
+
+def _is_runner_up(probability: float, matches: list[Match]) -> bool:
+    """Under an unsure match the next guesses cost a line each, and add no comment."""
+    first = matches[0].probability if matches else None
+    return first is not None and first < _LIKELY and probability >= _RUNNER_UP
