@@ -12,6 +12,7 @@ from adapters.report import Change, Comment
 from tests.models.trackers import engine_for
 from triagebot.demo.sample import DEVELOPERS, generate
 from triagebot.duplicates.pairs import pairs_of
+from triagebot.fixers import graph
 from triagebot.fixers.candidates import candidates_for
 from triagebot.model import Model
 
@@ -93,6 +94,19 @@ def test_the_future_changes_no_feature_and_no_suggestion(whole, tmp_path, seed, 
     other = engine_for(tmp_path, reports)
     other.use(model, engine.card, "v1")
     assert_same(view(engine, model, asked.as_filed()), view(other, model, asked.as_filed()))
+
+
+def test_the_graph_reaches_back_no_further_than_the_learning_span(whole, monkeypatch):
+    engine, model = whole
+    evidence, reached = engine.evidence, []
+    monkeypatch.setattr(graph, "LEARNING_SPAN", 50)
+    edges = evidence.neighbours.edges
+    monkeypatch.setattr(
+        evidence.neighbours, "edges", lambda rows: reached.extend(rows) or edges(rows)
+    )
+    case = evidence.case(SAMPLE.severe, SAMPLE.severe.created.timestamp())
+    model.fixers.graph.opinion(evidence, case)
+    assert case.near.rows[:6].min() < len(SAMPLE.reports) - 50 <= min(reached)
 
 
 def test_the_past_does_change_them(whole, tmp_path):

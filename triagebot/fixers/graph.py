@@ -17,7 +17,7 @@ from triagebot.fixers.opinion import Opinion
 from triagebot.fixers.threshold import joined
 from triagebot.learning.inputs import Columns
 from triagebot.learning.lesson import Lesson
-from triagebot.text.library import Text
+from triagebot.text.library import LEARNING_SPAN, Text
 from triagebot.text.neighbours import Near
 
 _DEGREE = 6
@@ -107,6 +107,12 @@ def _edges(
     evidence: Evidence, report: Report, text: Text, near: Near, threshold: Threshold | None
 ) -> tuple[list[int], Array]:
     """The rows that a report points at, and its row of the normalised graph, self-loop first."""
+    # Reports from further back have no stored edges, and their fixers have mostly left.
+    library = evidence.library
+    older = library.order.older_than(text.filed, text.row).rows
+    if len(older) > LEARNING_SPAN:
+        recent = library.filed[near.rows] >= library.filed[older[-LEARNING_SPAN]]
+        near = Near(near.rows[recent], near.similarity[recent])
     if threshold:
         rows, strength = joined(evidence, report, text.bag, near, *threshold)
     else:

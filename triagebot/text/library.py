@@ -22,7 +22,7 @@ from triagebot.text.postings import Postings
 from triagebot.text.reading import Reading, line_bag, read, source_of
 
 _BOILERPLATE_FROM = 30  # a line that this many earlier reports hold is part of a template
-_LEARNING_SPAN = 30_000  # the newest reports teach the models; all can be found as duplicates
+LEARNING_SPAN = 30_000  # the newest reports teach the models; all can be found as duplicates
 _SAVE_EVERY = 512  # readings; an interrupted import loses no more
 _decode = msgspec.msgpack.Decoder(Reading).decode
 
@@ -79,7 +79,7 @@ class Library:
         return self._title_vectors[: len(self)]
 
     def learning_rows(self) -> list[int]:
-        rows: list[int] = self.order.rows[-_LEARNING_SPAN:].tolist()
+        rows: list[int] = self.order.rows[-LEARNING_SPAN:].tolist()
         return rows
 
     def take_in(self, reports: Sequence[Report]) -> Array:
