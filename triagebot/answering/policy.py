@@ -192,7 +192,8 @@ class _Policy:
         settings = self.config.duplicates
         if not settings.enabled:
             return _OFF
-        matches, refusals = [], []
+        matches: list[Match] = []
+        refusals = []
         for duplicate in self.suggestion.duplicates:
             other = self.lookup(duplicate.id)
             why = self._why_not_similar(duplicate.probability)
