@@ -11,14 +11,12 @@ Array = NDArray[Any]
 T = TypeVar("T")
 
 
-def grown(array: Array, size: int, fill: float = 0) -> Array:
+def grown(array: Array, size: int) -> Array:
     """`array` with room for `size` rows. Spare room makes a run of small additions cheap."""
     if size <= len(array):
         return array
     larger = np.zeros((size + size // 8, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
-    if fill:
-        larger[len(array) :] = fill
     return larger
 
 

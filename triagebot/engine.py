@@ -5,7 +5,6 @@ from datetime import datetime
 
 import msgspec
 import structlog
-import torch
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
@@ -27,9 +26,7 @@ class Engine:
     def __init__(
         self, config: Config, history: History, *, heartbeat: Callable[[], None] = lambda: None
     ) -> None:
-        # The arrays are small: more threads only spin, and their pools do not survive a fork.
-        torch.set_num_threads(1)
-        threadpool_limits(1)
+        threadpool_limits(1)  # the arrays are small, and more threads only spin
         self.evidence = Evidence(config, history, heartbeat)
         self.version: str | None = None
         self.card: ModelCard | None = None  # None while there is no usable model

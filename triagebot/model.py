@@ -31,6 +31,9 @@ class Model(Struct, frozen=True):
 
     @classmethod
     def fit(cls, evidence: Evidence, now: datetime) -> tuple["Model", ModelCard]:
+        import torch  # only training needs it
+
+        torch.set_num_threads(1)  # a pool of threads does not survive a fork
         lesson = Lesson(evidence, now.timestamp())
         # D_BBAS's signals read descriptions from the history, which a fork must not.
         worthwhile = len(lesson.cases) > _WORTH_TWO_CORES and not evidence.config.duplicates.signals

@@ -16,7 +16,7 @@ from triagebot.evidence.events import Act
 from triagebot.evidence.logs import SUBJECT
 from triagebot.evidence.timeline import ACT, second
 from triagebot.fixers.msdbt import ROUNDS, MsdbtModel
-from triagebot.fixers.msdbt_network import PRESETS
+from triagebot.fixers.msdbt_presets import PRESETS
 from triagebot.learning.inputs import Columns
 from triagebot.learning.lesson import Lesson
 

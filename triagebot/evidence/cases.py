@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from msgspec.structs import replace
 
 from adapters.report import Report
@@ -94,7 +93,7 @@ class Evidence:
     def _remove(self, id: str) -> None:
         if (row := self.library.rows.get(id)) in self.born:
             self.library.remove(id)
-            self.timeline.drop(np.array([row]), [id])
+            self.timeline.drop(row, id)
             del self.born[row], self.latest[row]
 
 

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from triagebot.arrays import Array
+from triagebot.arrays import Array, grown
 
 K = TypeVar("K", bound=Hashable)
 
@@ -36,6 +36,7 @@ class Logs:
 
     def __init__(self) -> None:
         self._logs: dict[int, Array] = {}
+        self._room: dict[int, Array] = {}  # for logs that have changed: each with its spare rows
 
     def before(self, key: int, now: int) -> Array:
         log = self._logs.get(key, _EMPTY)
@@ -49,17 +50,26 @@ class Logs:
         entries, bounds = entries[order], [*starts.tolist(), len(keys)]
         for n, key in enumerate(distinct.tolist()):
             new = entries[bounds[n] : bounds[n + 1]]
-            if (log := self._logs.get(key)) is not None:
-                start = log[:, TIME].searchsorted(new[0, TIME])
-                tail = np.concatenate([log[start:], new])
-                tail = tail[np.lexsort((tail[:, ROW], tail[:, TIME]))]
-                new = np.concatenate([log[:start], tail])
-            self._logs[key] = new
+            if key in self._logs:
+                start, tail = self._tail(key, new[0, TIME])
+                tail = np.concatenate([tail, new])
+                self._rewrite(key, start, tail[np.lexsort((tail[:, ROW], tail[:, TIME]))])
+            else:
+                self._logs[key] = new
 
     def drop(self, keys: Array, rows: Array, since: int) -> None:
         """Take what these reports put in these logs, none of it before `since`, out again."""
         for key in np.unique(keys).tolist():
-            log = self._logs[key]
-            start = log[:, TIME].searchsorted(np.uint32(since))
-            tail = log[start:]
-            self._logs[key] = np.concatenate([log[:start], tail[~np.isin(tail[:, ROW], rows)]])
+            start, tail = self._tail(key, since)
+            self._rewrite(key, start, tail[~np.isin(tail[:, ROW], rows)])
+
+    def _tail(self, key: int, since: int) -> tuple[int, Array]:
+        start = len(self.before(key, since))
+        return start, self._logs[key][start:]
+
+    def _rewrite(self, key: int, start: int, tail: Array) -> None:
+        """In place, so that a new event costs the same however long the log is."""
+        end = start + len(tail)
+        room = self._room[key] = grown(self._room.get(key, self._logs[key]), end)
+        room[start:end] = tail
+        self._logs[key] = room[:end]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cache
+from itertools import accumulate
 
 import numpy as np
 
@@ -90,12 +91,44 @@ class Timeline:
 
     def put(self, rows: Array, reports: Sequence[tuple[Report, Report]]) -> None:
         """Add or replace reports, each given as it stands and as it was filed."""
-        self.drop(rows, [report.id for report, _ in reports])
+        scopes = np.array([self.scopes_of(born) for _, born in reports]).reshape(-1, Scope.PERSON)
+        events, lengths = self._unrolled(rows, reports)
+        is_new, rewritten = np.ones(len(events), bool), []
+        for n, (row, end) in enumerate(zip(rows.tolist(), accumulate(lengths), strict=True)):
+            if row in self._held:
+                # Most changes only add events, and taking an old one out of a long log is slow.
+                known, start = self._events[row], end - lengths[n]
+                same = np.array_equal(known, events[start:end][: len(known)])
+                if same and np.array_equal(scopes[n], self._scopes[row]):
+                    is_new[start : start + len(known)] = False
+                else:
+                    rewritten.append(row)
+        self._unlog(np.array(rewritten, np.int64))
         self._scopes = grown(self._scopes, rows.max(initial=-1) + 1)
+        self._scopes[rows] = scopes
+        self._events.put(rows, events, lengths)
+        self._held.update(rows.tolist())
+        for keys, entries in self._entries(events[is_new]):
+            self._logs.add(keys, entries)
+        for report, _ in reports:
+            self._unlink(report.id)
+            if report.duplicate_of and report.resolved:
+                self._links[report.id] = report.resolved.timestamp(), report.duplicate_of
+                self._linked_from[report.duplicate_of][report.id] = report.resolved.timestamp()
+
+    def drop(self, row: int, id: str) -> None:
+        rows = np.array([row])
+        self._unlog(rows)
+        self._events.put(rows, self._events[row][:0], [0])
+        self._unlink(id)
+
+    def _unrolled(
+        self, rows: Array, reports: Sequence[tuple[Report, Report]]
+    ) -> tuple[Array, list[int]]:
+        """The reports' events end to end, and how many each has."""
         cells: list[float] = []
         lengths = []
         for row, (report, born) in zip(rows.tolist(), reports, strict=True):
-            self._scopes[row] = self.scopes_of(born)
             start = len(cells)
             for time, act, subject, place in self._unroller.events(report, born):
                 if isinstance(subject, str):
@@ -104,32 +137,23 @@ class Timeline:
                     code = subject
                 cells += time.timestamp(), row, code, act, self._place(*place)
             lengths.append((len(cells) - start) // 5)
-            if report.duplicate_of and report.resolved:
-                self._links[report.id] = report.resolved.timestamp(), report.duplicate_of
-                self._linked_from[report.duplicate_of][report.id] = report.resolved.timestamp()
-        events = np.array(cells).reshape(-1, 5).clip(0, 2**32 - 1).astype(np.uint32)
-        self._events.put(rows, events, lengths)
-        self._held.update(rows.tolist())
-        for keys, entries in self._entries(events):
-            self._logs.add(keys, entries)
+        return np.array(cells).reshape(-1, 5).clip(0, 2**32 - 1).astype(np.uint32), lengths
 
-    def drop(self, rows: Array, ids: Sequence[str]) -> None:
-        held = np.array([row for row in rows.tolist() if row in self._held], np.int64)
-        events, _ = self._events.gather(held)
-        if len(events):
-            for keys, _ in self._entries(events):
-                self._logs.drop(keys, held, events[:, TIME].min())
-        self._events.put(held, events[:0], np.zeros(len(held), np.int64))
-        for id in ids:
-            if link := self._links.pop(id, None):
-                del self._linked_from[link[1]][id]
+    def _unlog(self, rows: Array) -> None:
+        events, _ = self._events.gather(rows)
+        for keys, _ in self._entries(events):
+            self._logs.drop(keys, rows, events[:, TIME].min())
+
+    def _unlink(self, id: str) -> None:
+        if link := self._links.pop(id, None):
+            del self._linked_from[link[1]][id]
 
     def _place_code(self, *names: str | None) -> int:
         return self._places[tuple(name and name.casefold() for name in names)]
 
     def _entries(self, events: Array) -> Iterator[tuple[Array, Array]]:
         """For each scope, the keys of the logs that the events go in, and their entries."""
-        for scope in Scope:
+        for scope in Scope if len(events) else ():
             chosen = events
             if scope == Scope.PERSON:
                 chosen = events[events[:, ACT] <= Act.FOLLOWED_UP]

@@ -4,17 +4,16 @@ Li, Dong, Xiang et al., "Software Bug Triage Approach Based on Graph Convolution
 Network", J. Wuhan Univ. (Nat. Sci. Ed.) 66(3), 2020.
 """
 
-import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
 from msgspec import Struct
 from scipy import sparse
-from torch import Tensor
 
 from triagebot.arrays import Array
+from triagebot.learning.calibration import softmax
 
 
 @dataclass(frozen=True)
@@ -64,73 +63,37 @@ class Gcn(Struct, frozen=True):
         decay: float = 0.0,
     ) -> "Gcn":
         """Learn on from these weights. `targets` holds a weight for each of `nodes` and class."""
-        generator = torch.Generator().manual_seed(0)
-        weights = {n: torch.tensor(w, requires_grad=True) for n, w in self.weights.items()}
-        optimiser = torch.optim.AdamW(weights.values(), rate, weight_decay=decay, fused=True)
-        field = _Field(graph, nodes)
-        wanted = torch.from_numpy((targets / targets.sum()).astype(np.float32))
-        for _ in range(epochs):
-            scores = field.scores(weights, dropout, generator)
-            optimiser.zero_grad()
-            (-(scores.log_softmax(1) * wanted).sum()).backward()  # type: ignore[no-untyped-call]
-            optimiser.step()
-        return Gcn({name: weight.detach().numpy() for name, weight in weights.items()})
+        from triagebot.fixers.gcn_training import learn
+
+        field = Field.around(graph, nodes)
+        return Gcn(learn(self.weights, field, targets, epochs, rate, dropout, decay))
 
     def probabilities(self, graph: Graph, nodes: Array) -> Array:
-        weights = {name: torch.from_numpy(weight) for name, weight in self.weights.items()}
-        return _Field(graph, nodes).scores(weights).softmax(1).numpy()
+        return softmax(Field.around(graph, nodes).scores(self.weights))
 
 
-class _Field:
-    """The part of the graph within two steps of some nodes: all that their outputs depend on."""
+@dataclass(frozen=True)
+class Field:
+    """The part of the graph within two steps of some nodes: all that their outputs depend on.
 
-    def __init__(self, graph: Graph, nodes: Array) -> None:
+    Its matrices are scipy's and numpy's, and in training torch's.
+    """
+
+    second: Any
+    first: Any
+    words: Any
+    vectors: Any
+
+    @classmethod
+    def around(cls, graph: Graph, nodes: Array) -> "Field":
         second = graph.adjacency[nodes]
         one_step = np.unique(second.indices)
         first = graph.adjacency[one_step]
         two_steps = np.unique(first.indices)
-        self._second = _Constant(second[:, one_step])
-        self._first = _Constant(first[:, two_steps])
-        self._words = _Constant(graph.words[two_steps])
-        self._vectors = torch.from_numpy(graph.vectors[two_steps])
+        features = graph.words[two_steps], graph.vectors[two_steps]
+        return cls(second[:, one_step], first[:, two_steps], *features)
 
-    def scores(
-        self, w: dict[str, Tensor], dropout: float = 0, generator: torch.Generator | None = None
-    ) -> Tensor:
-        hidden = (self._first @ (self._words @ w["words"] + self._vectors @ w["vectors"])).relu()
-        if dropout:
-            kept = torch.rand(hidden.shape, generator=generator) > dropout
-            hidden = hidden * kept / (1 - dropout)
-        return (self._second @ hidden) @ w["out"] + w["bias"]
-
-
-class _Constant:
-    """A sparse matrix that keeps its transpose, which torch would make anew for each gradient."""
-
-    def __init__(self, matrix: sparse.csr_array) -> None:
-        self._matrix = matrix
-        self.forward = _tensor(matrix)
-        self.backward: Tensor | None = None
-
-    def __matmul__(self, dense: Tensor) -> Tensor:
-        if dense.requires_grad and self.backward is None:
-            self.backward = _tensor(self._matrix.T.tocsr())
-        product: Tensor = _Product.apply(dense, self)  # type: ignore[no-untyped-call]
-        return product
-
-
-class _Product(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, dense: Tensor, constant: _Constant) -> Tensor:
-        context.constant = constant
-        return constant.forward @ dense
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return context.constant.backward @ gradients[0], None
-
-
-def _tensor(matrix: sparse.csr_array) -> Tensor:
-    starts, columns = (torch.from_numpy(a).int() for a in (matrix.indptr, matrix.indices))
-    with warnings.catch_warnings(action="ignore"):  # "sparse CSR support is in beta"
-        return torch.sparse_csr_tensor(starts, columns, torch.from_numpy(matrix.data), matrix.shape)
+    def scores(self, w: Mapping[str, Any], kept: Any = 1) -> Any:
+        """`kept` is the dropout's factor for each hidden unit."""
+        hidden = (self.first @ (self.words @ w["words"] + self.vectors @ w["vectors"])).clip(0)
+        return (self.second @ (hidden * kept)) @ w["out"] + w["bias"]

@@ -6,9 +6,9 @@ Wan, Yu and Xu, "A deep bug triage model based on multi-head self-attention".
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -19,11 +19,14 @@ from triagebot.evidence.events import Act
 from triagebot.evidence.habits import recent
 from triagebot.evidence.logs import SUBJECT
 from triagebot.evidence.timeline import Scope
-from triagebot.fixers.msdbt_network import PRESETS, Network, Preset
+from triagebot.fixers.msdbt_presets import PRESETS, Preset
 from triagebot.fixers.opinion import Opinion
 from triagebot.learning.lesson import Lesson
 from triagebot.text import terms
 from triagebot.text.tokens import tokens
+
+if TYPE_CHECKING:
+    from triagebot.fixers.msdbt_network import Network
 
 ROUNDS = 3
 _FEWEST_FIXES = 10
@@ -43,6 +46,10 @@ class MsdbtModel(Struct, frozen=True, dict=True):
     @classmethod
     def fit(cls, lesson: Lesson, positions: Array) -> tuple["MsdbtModel", list[Opinion]]:
         """The model, and an opinion on each case at `positions` by a network from before it."""
+        import torch
+
+        from triagebot.fixers.msdbt_network import Network
+
         evidence, preset = lesson.evidence, PRESETS[lesson.config.fixers.msdbt]
         names = [lesson.outcomes.fixer(report) for report in lesson.final]
         fixed = np.flatnonzero([name is not None for name in names])
@@ -83,7 +90,11 @@ class MsdbtModel(Struct, frozen=True, dict=True):
         return Opinion(self._network.probabilities(sequences)[0])
 
     @cached_property
-    def _network(self) -> Network:
+    def _network(self) -> "Network":
+        import torch
+
+        from triagebot.fixers.msdbt_network import Network
+
         network = Network(self.preset, self.word_vectors, len(self.people))
         network.load_state_dict({name: torch.from_numpy(w) for name, w in self.weights.items()})
         return network

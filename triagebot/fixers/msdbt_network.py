@@ -1,32 +1,13 @@
 """MSDBT's network: a BiLSTM over the words and then the community, and self-attention over that."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor, nn
 
 from triagebot.arrays import Array
+from triagebot.fixers.msdbt_presets import Preset
 
 _BATCH = 32
 _DROPOUT = 0.2
-
-
-@dataclass(frozen=True)
-class Preset:
-    width: int  # of a Word2Vec vector
-    tokens: int
-    community: int  # the latest fixes that are read
-    hidden: int
-    heads: int
-    head_width: int
-    epochs: int
-    rate: float
-
-
-PRESETS = {
-    "small": Preset(64, 40, 20, hidden=48, heads=4, head_width=16, epochs=5, rate=0.005),
-    "published": Preset(256, 300, 20, hidden=300, heads=12, head_width=128, epochs=5, rate=0.001),
-}
 
 
 class Network(nn.Module):

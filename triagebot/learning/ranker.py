@@ -4,19 +4,18 @@ A small network scores each candidate in the light of the whole list, and a soft
 scores and a "none of these". It corrects a given first guess, so with little data it stays near it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from math import sqrt
+from types import ModuleType
+from typing import Any
 
 import numpy as np
-import torch
 from msgspec import Struct
-from torch import Tensor
 
 from triagebot.arrays import Array
+from triagebot.learning.calibration import softmax
 
-_BATCH = 64
-_ABSENT = -1e4  # the score of padding
+ABSENT = -1e4  # the score of padding
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Choices:
         shape = len(choices), longest
         self.features = np.zeros((*shape, choices[0].features.shape[1]), np.float32)
         self.context = np.array([choice.context for choice in choices], np.float32)
-        self.guess = np.full(shape, _ABSENT, np.float32)
+        self.guess = np.full(shape, ABSENT, np.float32)
         self.right = np.zeros(shape, bool)
         for n, (choice, answer) in enumerate(zip(choices, right, strict=True)):
             size = len(choice.guess)
@@ -55,8 +54,27 @@ class Choices:
             self.right[n, :size] = answer
 
 
+class Scaling(Struct, frozen=True):
+    """Brings each column to a mean of zero and a spread of one."""
+
+    mean: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def fit(cls, values: Array) -> "Scaling":
+        spread = values.std(axis=0)
+        scale = np.where(spread > 1e-4, 1 / np.maximum(spread, 0.05), 0).astype(np.float32)
+        return cls(values.mean(axis=0), scale)
+
+    def __call__(self, values: Array) -> Array:
+        scaled: Array = values - self.mean
+        scaled *= self.scale
+        return scaled.clip(-6, 6, out=scaled)
+
+
 class Ranker(Struct, frozen=True):
     weights: dict[str, np.ndarray] = {}  # none: the guess stands
+    scalings: tuple[Scaling, ...] = ()  # of the features, and of the context
 
     @classmethod
     def fit(
@@ -71,31 +89,14 @@ class Ranker(Struct, frozen=True):
 
         Where lists without an answer were thinned out, `odds_inflated` says by what factor.
         """
-        guess = data.guess.copy()
-        guess[chosen] += np.log(odds_inflated).reshape(-1, 1)
-        generator = torch.Generator().manual_seed(0)
+        from triagebot.learning.ranker_training import learn
+
         sample = chosen[:: len(chosen) // 1000 + 1]
-        scaling = {
-            **_scaling("features", data.features[sample][data.guess[sample] > _ABSENT]),
-            **_scaling("context", data.context[sample]),
-        }
-        learnt = _initial(data.features.shape[2], data.context.shape[1], regimen, generator)
-        steps = max(regimen.fewest_steps, regimen.epochs * len(chosen) // _BATCH)
-        optimiser = torch.optim.AdamW(learnt.values(), weight_decay=regimen.decay, fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimiser, regimen.rate, steps, pct_start=0.1
-        )
-        for batch in _batches(chosen, weight, steps):
-            inputs = (data.features[batch], data.context[batch], guess[batch])
-            scores = _scores(learnt | scaling, *inputs, regimen.dropout, generator)
-            right = torch.from_numpy(data.right[batch])
-            right = torch.cat([right, ~right.any(1, keepdim=True)], 1)[..., None]
-            loss = scores.logsumexp(1) - scores.masked_fill(~right, _ABSENT).logsumexp(1)
-            optimiser.zero_grad()
-            loss.mean().backward()  # type: ignore[no-untyped-call]
-            optimiser.step()
-            schedule.step()
-        return cls({name: w.detach().numpy() for name, w in (learnt | scaling).items()})
+        of_features = Scaling.fit(data.features[sample][data.guess[sample] > ABSENT])
+        of_context = Scaling.fit(data.context[sample])
+        guess = data.guess[chosen] + np.log(odds_inflated, dtype=np.float32).reshape(-1, 1)
+        inputs = of_features(data.features[chosen]), of_context(data.context[chosen]), guess
+        return cls(learn(*inputs, data.right[chosen], weight, regimen), (of_features, of_context))
 
     def probabilities(self, choice: Choice) -> Array:
         parts = (choice.features, choice.context, choice.guess)
@@ -109,69 +110,29 @@ class Ranker(Struct, frozen=True):
 
     def _probabilities(self, features: Array, context: Array, guess: Array) -> Array:
         if self.weights and guess.size:
-            weights = {name: torch.from_numpy(w) for name, w in self.weights.items()}
-            scores = _scores(weights, features, context, guess)
+            of_features, of_context = self.scalings
+            found = scores(np, self.weights, of_features(features), of_context(context), guess)
         else:
-            scores = torch.nn.functional.pad(torch.from_numpy(guess), (0, 1))[..., None]
-        return scores.softmax(1).mean(2)[:, :-1].numpy()
+            found = np.pad(guess, ((0, 0), (0, 1)))[:, None]
+        chances: Array = softmax(found).mean(axis=1)[:, :-1]
+        return chances
 
 
-def _scaling(name: str, values: Array) -> dict[str, Tensor]:
-    spread = values.std(axis=0)
-    scale = np.where(spread > 1e-4, 1 / np.maximum(spread, 0.05), 0).astype(np.float32)
-    return {f"{name} mean": torch.tensor(values.mean(axis=0)), f"{name} scale": torch.tensor(scale)}
+def scores(library: ModuleType, w: Mapping[str, Any], x: Any, context: Any, guess: Any) -> Any:
+    """Lists by members by candidates, with "none" last.
 
-
-def _initial(
-    features: int, context: int, regimen: Regimen, generator: torch.Generator
-) -> dict[str, Tensor]:
-    members, width = regimen.members, regimen.width
-
-    def random(*shape: int) -> Tensor:
-        return torch.randn(*shape, generator=generator) / sqrt(2 * shape[-2])
-
-    weights = {
-        "features": random(features, members * width),
-        "context": random(context, members * width),
-        "bias": torch.zeros(members * width),
-        "linear": torch.zeros(features, members),
-        "out": torch.zeros(members * width),
-        "summary": random(members, width, width),
-        "none context": random(context, members * width),
-        "none out": torch.zeros(members, width),
-        "none bias": torch.zeros(members),
-    }
-    return {name: weight.requires_grad_() for name, weight in weights.items()}
-
-
-def _batches(chosen: Array, weight: Array, steps: int) -> Array:
-    """Systematic sampling: every list comes as often as its weight asks, give or take one."""
-    marks = (np.arange(steps * _BATCH) + 0.5) / (steps * _BATCH)
-    drawn = chosen[np.searchsorted(np.cumsum(weight, dtype=float) / weight.sum(dtype=float), marks)]
-    return np.random.default_rng(0).permutation(drawn).reshape(steps, _BATCH)
-
-
-def _scores(
-    w: dict[str, Tensor],
-    features: Array,
-    context: Array,
-    guess: Array,
-    dropout: float = 0,
-    generator: torch.Generator | None = None,
-) -> Tensor:
-    """Lists by candidates (and "none", last) by members."""
+    The `library` is torch in training and numpy in answering, which spares the daemon 200 MB.
+    """
     members, width = w["none out"].shape
-    x = ((torch.from_numpy(features) - w["features mean"]) * w["features scale"]).clamp_(-6, 6)
-    c = ((torch.from_numpy(context) - w["context mean"]) * w["context scale"]).clamp_(-6, 6)
-    if dropout:  # whole features, alike for all candidates of a list
-        x *= (torch.rand(len(x), 1, x.shape[2], generator=generator) > dropout) / (1 - dropout)
-        c *= (torch.rand(c.shape, generator=generator) > dropout) / (1 - dropout)
-    hidden = (x @ w["features"] + (c @ w["context"] + w["bias"])[:, None]).relu_()
-    out = torch.block_diag(*w["out"].view(members, 1, width)).T  # type: ignore[no-untyped-call]
-    scores = hidden @ out + x @ w["linear"] + torch.from_numpy(guess)[..., None]
+    hidden = (x @ w["features"] + (context @ w["context"] + w["bias"])[:, None]).clip(0)
+    apart = library.eye(members, dtype=x.dtype)[:, None]  # each member reads its own units
+    out = (w["out"][..., None] * apart).reshape(-1, members)
+    found = (hidden @ out + x @ w["linear"] + guess[..., None]).mT
     # "None" looks at the candidates that lead.
-    leading = scores.detach().mean(2).softmax(1)[:, None] @ hidden
-    summary = torch.einsum("bmw,mwv->bmv", leading.view(-1, members, width), w["summary"])
-    summary = (summary + (c @ w["none context"]).view(-1, members, width)).relu()
+    lead = found.mean(1)[:, None]
+    lead = library.exp(lead - library.amax(lead, 2)[..., None])
+    leading = (lead / lead.sum(2)[..., None] @ hidden).reshape(-1, members, width)
+    summary = library.einsum("bmw,mwv->bmv", leading, w["summary"])
+    summary = (summary + (context @ w["none context"]).reshape(-1, members, width)).clip(0)
     none = (summary * w["none out"]).sum(2) + w["none bias"]
-    return torch.cat([scores, none[:, None]], 1)
+    return library.concatenate([found, none[..., None]], 2)

@@ -38,11 +38,10 @@ class FilingOrder:
         return order[: times.searchsorted(np.inf)]
 
     def set(self, rows: Array, filed: Array) -> None:
-        self._size = max(self._size, int(rows.max(initial=-1)) + 1)
-        self._filed = grown(self._filed, self._size, fill=np.nan)
-        if (self._filed[rows] != filed).any():
-            self._filed[rows] = filed
-            self._sorted = None
+        size = max(self._size, int(rows.max(initial=-1)) + 1)
+        self._filed = grown(self._filed, size)
+        if size > self._size or (self._filed[rows] != filed).any():
+            self._filed[rows], self._size, self._sorted = filed, size, None
 
     def older_than(self, filed: float, row: int) -> Older:
         order, times = self._in_order()

@@ -9,7 +9,7 @@ from triagebot.text.terms import Kind
 
 _WORDS = 1 << terms.HASH_BITS
 _TITLE_BOOST = 2  # a word of the summary counts as this many more
-_MAX_FRESH = 500
+_LARGEST_MERGE = 2000  # reports; it bounds the pause that one new report can cause
 _CHUNK = 5000
 
 
@@ -31,7 +31,7 @@ def word_weights_of(bag: Array) -> tuple[Array, Array]:
     return word_weights(bag, np.zeros(len(bag), np.int64), 1)[1:]
 
 
-def word_matrix(bags: Ragged, rows: Array) -> sparse.csr_array:
+def _word_matrix(bags: Ragged, rows: Array) -> sparse.csr_array:
     blocks = []
     for chunk in np.array_split(rows, len(rows) // _CHUNK + 1):
         owners, words, weights = word_weights(*bags.gather(chunk), len(chunk))
@@ -43,34 +43,51 @@ def word_matrix(bags: Ragged, rows: Array) -> sparse.csr_array:
 
 
 class Postings:
-    """New and changed reports are scanned one by one until enough have gathered to file them."""
+    """New and changed reports are filed in a segment of their own, which overrides older ones.
+
+    Segments of like size are merged, so that they stay few and nothing is ever rebuilt whole.
+    """
 
     def __init__(self, bags: Ragged) -> None:
         self._bags = bags
-        self._filed = sparse.csc_array((0, _WORDS), dtype=np.float32)
-        self._fresh: set[int] = set()
-        self._fresh_weights: tuple[Array, sparse.csr_array] | None = None
+        self._segments: list[_Segment] = []
+        self._unfiled: set[int] = set()
 
     def note(self, rows: Array) -> None:
-        self._fresh.update(rows.tolist())
-        self._fresh_weights = None
+        self._unfiled.update(rows.tolist())
 
     def scores(self, words: Array, weights: Array, size: int) -> Array:
         """The dot product of this query with each of the `size` reports."""
-        if len(self._fresh) > _MAX_FRESH:
-            self._filed = word_matrix(self._bags, np.arange(size)).tocsc()
-            self._fresh.clear()
-        starts = self._filed.indptr[words]
-        lengths = self._filed.indptr[words + 1] - starts
-        found = spans(starts, lengths)
-        products = self._filed.data[found] * np.repeat(weights, lengths)
-        scores = np.bincount(self._filed.indices[found], products, size).astype(np.float32)
-        if self._fresh:
-            if self._fresh_weights is None:
-                rows = np.fromiter(self._fresh, np.int64)
-                self._fresh_weights = rows, word_matrix(self._bags, rows)
-            query = np.zeros(_WORDS, np.float32)
-            query[words] = weights
-            rows, matrix = self._fresh_weights
-            scores[rows] = matrix @ query
+        if self._unfiled:
+            self._file()
+        scores = np.zeros(size, np.float32)
+        for segment in self._segments:
+            scores[segment.rows] = segment.scores(words, weights)
         return scores
+
+    def _file(self) -> None:
+        rows, self._unfiled = np.array(sorted(self._unfiled)), set()
+        while self._segments and len(self._segments[-1].rows) <= min(len(rows), _LARGEST_MERGE / 2):
+            rows = np.union1d(self._segments.pop().rows, rows)
+        self._segments.append(_Segment(self._bags, rows))
+
+
+class _Segment:
+    def __init__(self, bags: Ragged, rows: Array) -> None:
+        self.rows = rows
+        by_report = _word_matrix(bags, rows)
+        held = np.zeros(_WORDS + 1, bool)
+        held[by_report.indices] = held[_WORDS] = True  # one past all, so that no search runs off
+        self._words = np.flatnonzero(held)
+        column = np.empty(_WORDS + 1, np.int32)
+        column[self._words] = np.arange(len(self._words))
+        parts = by_report.data, column[by_report.indices], by_report.indptr
+        self._by_word = sparse.csr_array(parts, (len(rows), len(self._words))).tocsc()
+
+    def scores(self, words: Array, weights: Array) -> Array:
+        columns = self._words.searchsorted(words)
+        starts = self._by_word.indptr[columns]
+        lengths = (self._by_word.indptr[columns + 1] - starts) * (self._words[columns] == words)
+        found = spans(starts, lengths)
+        products = self._by_word.data[found] * np.repeat(weights, lengths)
+        return np.bincount(self._by_word.indices[found], products, len(self.rows))
