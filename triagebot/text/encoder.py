@@ -44,15 +44,21 @@ class Encoder:
         self._inputs = [input.name for input in self._session.get_inputs()]
 
     def token_vectors(self, text: str) -> Array:
-        ids = np.array([self._tokenizer.encode(text[: 16 * MAX_TOKENS]).ids], np.int64)
+        ids = np.array([self._ids(text)], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
         vectors: Array = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
         return vectors
 
-    def vector(self, text: str) -> Array:
-        mean: Array = self.token_vectors(text).mean(axis=0)
-        mean /= np.linalg.norm(mean)
-        return mean
+    def vectors(self, title: str, body: str) -> Array:
+        """The title's vector and the whole text's, from one pass, at unit length."""
+        tokens = self.token_vectors(f"{title}. {body}" if body else title)
+        means = np.array([tokens[: len(self._ids(title))].mean(axis=0), tokens.mean(axis=0)])
+        means /= np.linalg.norm(means, axis=1, keepdims=True)
+        return means
+
+    def _ids(self, text: str) -> list[int]:
+        ids: list[int] = self._tokenizer.encode(text[: 16 * MAX_TOKENS]).ids
+        return ids
 
 
 @cache

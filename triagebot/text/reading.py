@@ -12,9 +12,11 @@ from triagebot.arrays import Array
 from triagebot.config.questions import EncoderSettings
 from triagebot.text import terms
 from triagebot.text.encoder import open_encoder
+from triagebot.text.tokens import gist, unjoined
 
 # Raise this when a change here, in `terms` or in `tokens` alters what a text is read as.
-FORMAT = 1
+FORMAT = 2
+_MOST_ENCODED = 3000  # characters of a description; their gist nearly always fills the encoder
 
 
 class Reading(Struct, frozen=True, array_like=True, gc=False):
@@ -41,14 +43,14 @@ def read(report: Report, boilerplate: Collection[int], encoder: EncoderSettings)
     """`boilerplate` holds the terms of the lines to pass over."""
     lines = terms.lines_of(report.description)
     body = "\n".join(line for line, term in lines if term not in boilerplate)
-    vectors = []
+    vectors = np.zeros(0)
     if encoder.enabled:
-        vector = open_encoder(encoder).vector
-        title = vector(report.summary)
-        vectors = [title, vector(f"{report.summary}\n{body}") if body else title]
+        vectors = open_encoder(encoder).vectors(
+            unjoined(report.summary), gist(body[:_MOST_ENCODED])
+        )
     return Reading(
         bag=terms.bag_of(report.summary, body).tobytes(),
         lines=terms.packed(Counter(term for _, term in lines)).tobytes(),
-        vectors=np.array(vectors, np.float16).tobytes(),
+        vectors=vectors.astype(np.float16).tobytes(),
         mentions=terms.mentions(f"{report.summary}\n{report.description or ''}"),
     )

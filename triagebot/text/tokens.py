@@ -13,6 +13,8 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(f"[{_UNSPACED}]+|(?:[^\\W{_UNSPACED}]+|[{_MARKS}]+)+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_FILLER = re.compile(r"[\d_]+")
 _LONGEST_WORD = 60  # longer ones are hashes and encoded files
 _STOP_WORDS = frozenset(
     re.findall(
@@ -53,6 +55,22 @@ def spellings(text: str) -> dict[str, str]:
         elif word.casefold() not in _STOP_WORDS and stems(word):
             found.setdefault(stems(word)[0], word.lower() if word.istitle() else word)
     return found
+
+
+def unjoined(text: str) -> str:
+    """With `readFile` as `read File`, which a sentence encoder knows better."""
+    return _HUMP.sub(" ", text)
+
+
+def gist(text: str) -> str:
+    """The words without numbers, signs and repeats, which would fill a sentence encoder's input."""
+    kept: dict[str | int, str] = {}
+    for n, word in enumerate(words(_FILLER.sub(" ", unjoined(text)))):
+        if (folded := word.casefold()) in _STOP_WORDS:
+            kept[n] = word
+        elif len(word) > 1:
+            kept.setdefault(folded, word)
+    return " ".join(kept.values())
 
 
 @cache
