@@ -8,7 +8,7 @@ from msgspec import Struct
 from triagebot.config import Config
 
 # Raise this when a change to the features or the models makes stored models unusable.
-FEATURES = 1
+FEATURES = 2
 # A hint that is more often wrong than right is offered on at most this share of reports.
 _MOST_LONG_SHOTS = 0.15
 

@@ -14,7 +14,7 @@ from triagebot.learning.ranker import Choices, Ranker, Regimen
 from triagebot.suggestion import Duplicate, Reason
 from triagebot.terminal import progress
 
-_REGIMEN = Regimen(width=16, members=3, epochs=8, decay=0.2, dropout=0.02, rate=0.007)
+_REGIMEN = Regimen(width=16, members=5, epochs=8, decay=0.3, dropout=0.08, rate=0.01)
 _FEWEST_TO_LEARN = 30
 _MOST_REPEATS = 3000
 _MOST_ORIGINALS = 2000  # beside the held-out ones; they are many, and teach only when to keep quiet

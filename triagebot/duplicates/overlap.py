@@ -1,4 +1,4 @@
-"""How much two texts share, and how much they differ."""
+"""How many words and lines two texts share, and which they differ in."""
 
 import numpy as np
 
@@ -13,23 +13,14 @@ _TITLE_TO_WORD = (Kind.TITLE - Kind.WORD) << terms.HASH_BITS
 
 def overlaps(library: Library, text: Text, rows: Array) -> dict[str, Array]:
     """Features of `text` against each of `rows`, by name."""
-    older = library.order.older_than(text.filed, text.row)
-    library.bags.count_only(older)
-    library.lines.count_only(older)
+    library.count_before(text)
     words = _Comparison(library.bags, text.bag, rows)
     lines = _Comparison(library.lines, text.lines, rows)
     features: dict[str, Array] = {}
     for kind in Kind:
         for measure, table in (lines if kind == Kind.LINE else words).measures.items():
             features[f"{kind.name.lower()} {measure}"] = table[:, kind]
-    features |= words.titles()
-    if len(text.vector):
-        ours = np.array([text.title_vector, text.vector]).T
-        titles = library.title_vectors[rows].astype(np.float32) @ ours
-        wholes = library.vectors[rows] @ ours
-        features["title meaning"], features["their title meaning"] = titles.T
-        features["our title meaning"], features["meaning"] = wholes.T
-    return features
+    return features | words.titles()
 
 
 class _Comparison:

@@ -6,16 +6,36 @@ import numpy as np
 
 from triagebot.arrays import Array
 from triagebot.duplicates.d_bbas import Signals
+from triagebot.duplicates.meaning import meanings
 from triagebot.duplicates.overlap import overlaps
 from triagebot.evidence.cases import Case, Evidence
 from triagebot.evidence.events import Act, Ending
-from triagebot.evidence.habits import habits, log_age, recent
+from triagebot.evidence.habits import habits, log_age, recent, record_of
 from triagebot.evidence.logs import ROW, SUBJECT, TIME
 from triagebot.evidence.timeline import ACT, PLACE, Scope
 from triagebot.learning.ranker import Choice
 
 _NEAREST = 60
 _RELATIVE = ("similarity", "word cosine", "title cosine", "title meaning", "meaning")
+_FATES = ("duplicate", "times repeated", "open", "fixed", "same reporter")
+# The first guess, in log odds: all that a tracker with few marked duplicates goes by. The weights
+# are those of one logistic regression over three public trackers, rounded.
+_GUESS_BASE = -3.0
+_GUESS = {
+    "similarity": 5.0,
+    "rank": -0.8,
+    "word rare": 0.5,
+    "our title unused": -1.6,
+    "their title unused": -1.8,
+    "times repeated": 1.4,
+    "quiet for": -0.15,
+    "closed for": -0.2,
+    "same reporter": -1.5,
+    "reporter took part": -0.5,
+    "same version": 0.4,
+    "same product": 0.2,
+    "same component": 0.25,
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +72,7 @@ def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
         "group here": np.log(np.bincount(groups)[groups]),
         "group best": group_best[groups] - similarity,
         **overlaps(library, case.text, rows),
+        **meanings(library, case.text, rows),
         **_circumstances(evidence, case, rows),
         **signals.features(evidence, case, rows),
     }
@@ -60,9 +81,17 @@ def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
         features[f"{name} below best"] = features[name] - ranked[0]
         features[f"{name} above tenth"] = features[name] - ranked[:10].mean()
     table = np.array([features[name] for name in sorted(features)], np.float32).T
-    # Before any duplicate is marked: close in words and meaning, and not long ago.
-    guess = 14 * similarity - 0.25 * features["age"] + 0.5 * features["same component"] - 8.6
-    return Pairs(rows, groups, features, Choice(table, habits(evidence, case), guess))
+    context = np.append(habits(evidence, case), _neighbourhood(features))
+    guess = _GUESS_BASE + np.dot([*_GUESS.values()], [features[name] for name in _GUESS])
+    return Pairs(rows, groups, features, Choice(table, context, guess))
+
+
+def _neighbourhood(features: dict[str, Array]) -> Array:
+    """How reports like this one have fared: some corners of a tracker breed duplicates."""
+    fates = np.array([features[name] > 0 for name in _FATES], float)
+    closeness = np.exp(np.outer(features["similarity below best"], [0, 10]))
+    shares: Array = np.log((fates @ closeness + 0.2) / (closeness.sum(axis=0) + 2))
+    return shares
 
 
 def _circumstances(evidence: Evidence, case: Case, rows: Array) -> dict[str, Array]:
@@ -74,7 +103,10 @@ def _circumstances(evidence: Evidence, case: Case, rows: Array) -> dict[str, Arr
     ending, ended_at, touched_at = np.zeros(size), np.full(size, now), filed.copy()
     ending[owners[ended]], ended_at[owners[ended]] = events[ended, SUBJECT], events[ended, TIME]
     touched_at[owners] = events[:, TIME]
-    same = evidence.timeline.scopes(rows) == case.scopes
+    scopes = evidence.timeline.scopes(rows)
+    same = scopes == case.scopes
+    their_reporters = scopes[:, Scope.REPORTER].tolist()
+    their_fixes = [len(record_of(evidence, case, who, Act.FIXED)) for who in their_reporters]
     place = np.full(size, -1)
     place[owners] = events[:, PLACE]
     by_reporter = (acts <= Act.RESOLVED) & (events[:, SUBJECT] == case.scopes[Scope.REPORTER])
@@ -94,11 +126,13 @@ def _circumstances(evidence: Evidence, case: Case, rows: Array) -> dict[str, Arr
         "same summary": np.array([other.summary == case.report.summary for other in born]),
         # Someone who worked on the older report knew of it, and still filed a new one.
         "reporter took part": np.bincount(owners[by_reporter], minlength=size) > 0,
+        "their reporter's fixes": np.log1p(their_fixes),
         "open": ending == Ending.REOPENED,
         "fixed": ending == Ending.FIXED,
         "duplicate": ending == Ending.DUPLICATE,
         "closed for": log_age(now - ended_at) * (ending != Ending.REOPENED),
         "quiet for": log_age(np.maximum(now - touched_at, 0)),
         "discussion": np.log1p(np.bincount(owners[acts == Act.JOINED], minlength=size)),
+        "followed up": np.log1p(np.bincount(owners[acts == Act.FOLLOWED_UP], minlength=size)),
         "assigned": np.bincount(owners[acts == Act.ASSIGNED], minlength=size) > 0,
     }

@@ -18,8 +18,8 @@ _CLOSE = 0.5  # cosine of the sentence vectors
 
 
 def reason(evidence: Evidence, case: Case, row: int) -> Reason:
-    """It reads the term counts as `overlaps` left them: as they were when the case was filed."""
     library, other = evidence.library, evidence.born[row]
+    library.count_before(case.text)
     lines = np.intersect1d(terms.ids(case.text.lines), terms.ids(library.lines.rows[row]))
     uncommon = np.count_nonzero(library.lines.holders(lines) <= _UNCOMMON_LINE)
     if other.summary and other.summary == case.report.summary:

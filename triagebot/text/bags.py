@@ -30,6 +30,8 @@ class Bags:
     def count_only(self, older: Older) -> None:
         """Count terms over these reports alone. A small step in time costs little."""
         if self._last is not None and self._last.order is older.order:
+            if self._last.size == older.size:
+                return
             self._count(older.order[self._last.size : older.size], 1)
             self._count(older.order[older.size : self._last.size], -1)
         else:

@@ -39,6 +39,7 @@ class Text:
     title_vector: Array
     vector: Array
     mentions: tuple[str, ...]
+    held: bool = True  # false where it is not the text that the library has in this row
 
 
 class Library:
@@ -113,6 +114,12 @@ class Library:
             self.order.set(np.array([row]), np.array([np.inf]))
             self._sources.pop(row, None)
 
+    def count_before(self, text: Text) -> None:
+        """Have the bags tell how common each term was when this text was filed."""
+        older = self.order.older_than(text.filed, text.row)
+        self.bags.count_only(older)
+        self.lines.count_only(older)
+
     def text(self, row: int) -> Text:
         return Text(
             row,
@@ -135,7 +142,7 @@ class Library:
         title_vector, vector = _vectors_of([reading])[0].astype(np.float32)
         bag, lines = (np.frombuffer(part, np.uint32) for part in (reading.bag, reading.lines))
         place = np.array(_place(report))
-        return Text(row, filed, place, bag, lines, title_vector, vector, reading.mentions)
+        return Text(row, filed, place, bag, lines, title_vector, vector, reading.mentions, False)
 
     def _boilerplate(self, lines: Array, filed: float, row: int) -> set[int]:
         """Judged by older reports alone, so that it never shifts under a stored reading."""
