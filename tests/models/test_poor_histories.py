@@ -46,6 +46,23 @@ def test_the_only_fixer_is_named(tmp_path, count):
     assert [fixer.name for fixer in answer.fixers] == ["ann"]
 
 
+@pytest.mark.parametrize(("self_fixed", "first"), [(True, "newcomer"), (False, "dev")])
+def test_a_new_reporter_is_expected_to_follow_the_custom(tmp_path, self_fixed, first):
+    reports = [
+        replace(
+            r,
+            reporter=f"dev{n % 8}",
+            assignee=f"dev{(n + (not self_fixed)) % 8}",
+            resolution="FIXED",
+            resolved=day(n + 0.5),
+        )
+        for n, r in enumerate(plain(40))
+    ]
+    fixers = trained(tmp_path, reports).suggest(report(41, "it hums", reporter="newcomer")).fixers
+    assert fixers[0].name.startswith(first)
+    assert ("newcomer" in [fixer.name for fixer in fixers[:8]]) == self_fixed
+
+
 def test_a_site_s_own_level_names_are_predicted(tmp_path):
     levels = {0: "Ouch", 1: "Meh"}
     reports = [replace(r, severity=levels[int(r.id) % 2]) for r in plain(200)]

@@ -45,6 +45,8 @@ _LOGS = {
 }
 _NEAR_GUESS = np.array([1.0, 0.3, 0.05, 0.15, 0.1, 0.1])  # for each of `_WORK`
 _RECORDED = (Act.FIXED, Act.ASSIGNED, Act.JOINED, Act.FILED)
+# The latest fixes that are read in each scope, and how many more the scope before it counts as.
+_CUSTOMS = (Scope.ALL, 200, 1), (Scope.COMPONENT, 50, 5), (Scope.REPORTER, 20, 1)
 _FLOOR = 0.003  # a share below this is as good as none
 
 
@@ -65,12 +67,10 @@ def candidates_for(
     allowed[barred] = 0
     tallies = _Shares(*_scope_events(evidence, case), len(_LOGS), allowed)
     nearby = _Shares(*_similar_work(evidence, case), len(_WORK), allowed)
-    context = habits(evidence, case)
 
     guess = tallies.blend(np.array(list(_LOGS.values())), size) + nearby.blend(_NEAR_GUESS, size)
     guess /= guess.sum() or 1
-    fixers = recent(evidence, case, Scope.REPORTER, Act.FIXED, 20)[:, SUBJECT]
-    own = (np.count_nonzero(fixers == reporter) + 0.1) / (len(fixers) + 1)
+    own = _self_fixing(evidence, case)
     guess *= 1 - own
     guess[reporter] += own
     believed, usual = np.zeros((2, len(opinions), size))
@@ -91,7 +91,8 @@ def candidates_for(
             _records(evidence, case, people),
         ]
     )
-    context = np.concatenate([context, np.log1p(tallies.totals[1]), np.log1p(nearby.totals[1])])
+    amounts = np.log1p(np.append(tallies.totals[1], nearby.totals[1]))
+    context = np.concatenate([habits(evidence, case), amounts])
     names = [str(evidence.timeline.people.names[code]) for code in people]
     choice = Choice(features, context, np.log(guess[people] + 1e-4) + 2)
     return Candidates(names, shares[:, len(_LOGS)], choice)
@@ -102,6 +103,17 @@ def _while_anything_happened(evidence: Evidence, case: Case) -> Case:
     logs = (recent(evidence, case, Scope.ALL, act, 50) for act in (Act.JOINED, Act.ASSIGNED))
     last = max((int(log[-1, TIME]) for log in logs if len(log)), default=case.now)
     return replace(case, now=min(case.now, last + DAY))
+
+
+def _self_fixing(evidence: Evidence, case: Case) -> float:
+    """The chance that the reporter fixes it. A newcomer is expected to follow the local custom."""
+    share = 0.1
+    for scope, most, doubt in _CUSTOMS:
+        fixes = recent(evidence, case, scope, Act.FIXED, most)
+        reporters = evidence.timeline.scopes(fixes[:, ROW])[:, Scope.REPORTER]
+        own = int(np.count_nonzero(fixes[:, SUBJECT] == reporters))
+        share = (own + doubt * share) / (len(fixes) + doubt)
+    return share
 
 
 class _Shares:
