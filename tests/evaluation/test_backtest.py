@@ -157,7 +157,7 @@ def test_a_shortened_history_is_a_young_tracker_and_spoils_no_stored_edge(tmp_pa
 
     config = stored(tmp_path / "old", FEW)
     with closing(History(config.state_dir)) as history:
-        read_ahead(config, history, 0)
+        read_ahead(config, history)
     linked = edges()
     shortened = backtest(config, END, last=20, before=60, trainings=2)
     young = backtest(stored(tmp_path / "young", FEW[40:]), END, last=20, trainings=2)

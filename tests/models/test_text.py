@@ -1,12 +1,17 @@
+import unicodedata
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from tests.models.trackers import engine_for, report, trained
+from triagebot.arrays import Ragged
 from triagebot.config.questions import EncoderSettings
 from triagebot.errors import UserError
-from triagebot.text import encoder, library, terms
-from triagebot.text.tokens import tokens
+from triagebot.text import encoder, library, postings, terms
+from triagebot.text.ahead import read_ahead
+from triagebot.text.neighbours import Neighbours
+from triagebot.text.tokens import gist, tokens
 
 
 @pytest.mark.parametrize(
@@ -23,6 +28,18 @@ from triagebot.text.tokens import tokens
 )
 def test_tokens(text, expected):
     assert tokens(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("at Gtk.Widget.showAll (0x7f)\nat Gtk.Widget.hide", "at Gtk Widget show All at hide"),
+        ("The file, and the FILE_name", "The file and the name"),
+        ("保存失败 404。फ़ाइल नहीं", "保存失败 फ़ाइल नहीं"),
+    ],
+)
+def test_the_gist_keeps_each_word_once(text, expected):
+    assert gist(text) == unicodedata.normalize("NFKC", expected)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +88,61 @@ def test_an_older_report_imported_later_is_found_and_a_purged_one_is_not(tmp_pat
     assert [d.id for d in engine.suggest(report(3, "login fails")).duplicates] == ["1"]
 
 
+def test_the_word_index_stays_right_and_is_never_rebuilt_whole(monkeypatch):
+    random, bags, texts = np.random.default_rng(0), Ragged(np.uint32), {}
+    index, build, built = postings.Postings(bags), postings._word_matrix, []
+    monkeypatch.setattr(postings, "_LARGEST_MERGE", 16)
+    monkeypatch.setattr(postings, "_word_matrix", lambda b, r: built.append(len(r)) or build(b, r))
+
+    def write(row):
+        texts[row] = terms.bag_of("", " ".join(f"w{n}" for n in random.integers(40, size=row % 7)))
+        bags.put(np.array([row]), texts[row], [len(texts[row])])
+        index.note(np.array([row]))
+
+    for row in range(50):
+        write(row)
+    for step in range(100):
+        write(len(texts) if step % 3 else int(random.integers(len(texts))))
+        words, weights = postings.word_weights_of(terms.bag_of("", f"w{step % 40} w7 unknown"))
+        query = dict(zip(words, weights, strict=True))
+        wanted = [
+            sum(query.get(word, 0) * weight for word, weight in zip(*held, strict=True))
+            for held in map(postings.word_weights_of, texts.values())
+        ]
+        np.testing.assert_allclose(index.scores(words, weights, len(texts)), wanted, atol=1e-5)
+    assert max(built[1:]) <= 2 * 16 < built[0]
+
+
+def test_a_large_import_is_read_at_once_and_a_small_one_when_it_is_needed(tmp_path):
+    evidence = engine_for(tmp_path, []).evidence
+    history, read = evidence.history, []
+    for numbers in range(100), range(100, 102):
+        history.store(report(n, f"fault {n}") for n in numbers)
+        read_ahead(evidence.config, history)
+        read.append(len(history.readings))
+    evidence.catch_up()
+    assert [*read, len(history.readings)] == [100, 100, 102]
+
+
+def test_a_stored_report_s_neighbours_are_found_again_only_if_they_may_differ(
+    tmp_path, monkeypatch
+):
+    asked = report(9, "scanner smokes")
+    engine = trained(tmp_path, [report(5, "printer jams"), report(6, "login fails"), asked])
+    search, searches = Neighbours.search, []
+    monkeypatch.setattr(Neighbours, "search", lambda *a: searches.append(1) or search(*a))
+
+    def nearest(one):
+        near = engine.evidence.case(one, one.created.timestamp()).near
+        return engine.evidence.library.ids[near.rows[0]], len(searches)
+
+    assert nearest(asked) == ("6", 0)
+    assert nearest(replace(asked, summary="printer jams")) == ("5", 1)
+    engine.evidence.history.store([report(1, "scanner smokes")])
+    engine.refresh()
+    assert nearest(asked) == nearest(asked) == ("1", 2)
+
+
 def test_reports_filed_in_one_instant_keep_their_order(tmp_path):
     first = report(1, "printer jams")
     engine = trained(tmp_path, [])
@@ -86,13 +158,21 @@ def test_the_encoder_matches_reports_that_share_no_word(tmp_path):
     assert engine.suggest(report(9, "app hangs during startup")).duplicates[0].id == "0"
 
 
+def test_the_title_s_vector_stays_closer_to_the_title_than_the_whole_text_s():
+    vectors = encoder.open_encoder(EncoderSettings()).vectors
+    alone = vectors("printer jams", "")
+    title, whole = vectors("printer jams", "the invoice total is too high in the tax report")
+    np.testing.assert_array_equal(*alone)
+    assert title @ alone[0] > whole @ alone[0] + 0.1
+
+
 def test_the_encoder_is_read_from_a_folder(tmp_path):
     stock = EncoderSettings()
     (tmp_path / "onnx").mkdir()
     for file in "tokenizer.json", stock.file:
         (tmp_path / file).symlink_to(encoder._locate(stock.model, file))
-    ours = encoder.Encoder(EncoderSettings(model=str(tmp_path))).vector("printer jams")
-    np.testing.assert_array_equal(ours, encoder.open_encoder(stock).vector("printer jams"))
+    ours = encoder.Encoder(EncoderSettings(model=str(tmp_path))).vectors("printer jams", "")
+    np.testing.assert_array_equal(ours, encoder.open_encoder(stock).vectors("printer jams", ""))
 
 
 def test_a_missing_encoder_is_an_error_with_its_mend(tmp_path):

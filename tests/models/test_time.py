@@ -1,7 +1,10 @@
 """One path through time: what happened after a report's filing never shapes its answer."""
 
 import random
+import subprocess
+import sys
 from datetime import timedelta
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -128,6 +131,36 @@ def test_a_history_taken_in_piecemeal_answers_like_one_read_at_once(whole, tmp_p
         live.suggest(SAMPLE.reports[250].as_filed())
     for report in SAMPLE.arrivals:
         assert_same(view(engine, model, report), view(live, model, report))
+
+
+def test_a_past_that_the_tracker_corrects_leaves_no_trace(whole, tmp_path):
+    engine, model = whole
+    mistakes = [{"comments": ()}, {"reporter": "stranger"}, {"history": None}, {"version": "0"}]
+    wrong = [replace(r, **mistakes[n % 4]) for n, r in enumerate(SAMPLE.reports)]
+    live = engine_for(tmp_path, wrong)
+    live.use(model, engine.card, "v1")
+    live.evidence.history.store(SAMPLE.reports)
+    live.evidence.catch_up()
+    for report in SAMPLE.arrivals:
+        assert_same(view(engine, model, report), view(live, model, report))
+
+
+def test_answering_does_without_torch(whole, tmp_path):
+    _, model = whole
+    (tmp_path / "model").write_bytes(*model.files().values())
+    probe = f"""
+import sys
+from pathlib import Path
+from tests.models.trackers import engine_for
+from triagebot.demo.sample import generate
+from triagebot.model import Model
+sample, folder = generate(size=100), Path({str(tmp_path)!r})
+model = Model.from_files({{"model.msgpack": (folder / "model").read_bytes()}})
+answer = model.suggest(engine_for(folder, sample.reports).evidence, sample.vague, sample.end, 3)
+print(len(answer.duplicates), len(answer.fixers), "torch" in sys.modules)
+"""
+    root = Path(__file__).parents[2]
+    assert subprocess.check_output([sys.executable, "-c", probe], cwd=root) == b"3 3 False\n"
 
 
 def test_a_report_answered_late_does_not_see_its_own_triage(whole, tmp_path):

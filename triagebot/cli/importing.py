@@ -70,9 +70,10 @@ def _import_all(config: "Config", files: list[Path], options: "Options", *, skip
     from triagebot.importing import Importer
     from triagebot.storage.history import History
     from triagebot.storage.ledger import Ledger
+    from triagebot.text.ahead import read_ahead
 
     with closing(History(config.state_dir)) as history:
-        revision, failures = history.revision, []
+        failures = []
         importer = Importer(history, options, skip_bad=skip_bad)
         for path in files:
             try:
@@ -90,7 +91,4 @@ def _import_all(config: "Config", files: list[Path], options: "Options", *, skip
             print(coverage(history, config.vocabulary), flush=True)
         if failures:
             raise UserError("\ntriagebot: ".join(failures))
-        if history.revision > revision:
-            from triagebot.text.ahead import read_ahead
-
-            read_ahead(config, history, revision)
+        read_ahead(config, history)

@@ -30,13 +30,12 @@ def sync(context: typer.Context) -> None:
     hide(config.tracker.api_key())
     tracker = open_tracker(config.tracker)
     with closing(History(config.state_dir)) as history, closing(Ledger(config.state_dir)) as ledger:
-        revision = history.revision
         counts = sync_history(config, tracker, history, ledger, wall_clock())
         print(
             f"{counts['added']:,} added, {counts['updated']:,} updated, "
             f"{counts['restricted']:,} restricted and left out; {len(history):,} reports stored"
         )
-        read_ahead(config, history, revision)
+        read_ahead(config, history)
 
 
 @commands.command()

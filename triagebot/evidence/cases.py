@@ -64,7 +64,7 @@ class Evidence:
 
     def case(self, report: Report, now: float) -> Case:
         text = self.library.text_of(report)
-        (near,) = self.neighbours.search([text])
+        near = self.neighbours.near(text)
         return Case(report.untriaged(), text, near, self.timeline.scopes_of(report), second(now))
 
     def cases_at_filing(self, rows: Sequence[int]) -> list[Case]:

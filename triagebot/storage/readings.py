@@ -17,6 +17,9 @@ class Readings:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
+    def __len__(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM readings").fetchone()[0])
+
     def get(self, id: str, source: bytes) -> bytes | None:
         """The reading, if it was made from the text and settings that `source` is a digest of."""
         query = "SELECT body FROM readings WHERE id = ? AND source = ?"

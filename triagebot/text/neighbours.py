@@ -62,6 +62,15 @@ class Neighbours:
             # Rounded as it is stored, so that training and answering see the same numbers.
             yield Near(rows, similarity[rows].clip(0, 1).astype(np.float16).astype(np.float32))
 
+    def near(self, text: Text) -> Near:
+        """As `search` finds them. If they are a stored report's edges, they are found only once."""
+        library = self._library
+        if not (library.saving and text.held):
+            return next(self.search([text]))
+        if library.store.linked_among(library.ids[text.row]) == self._older(text.row):
+            return self._stored(text.row)
+        return next(self._connect([text.row]))
+
     def edges(self, rows: Sequence[int]) -> list[Near]:
         """The neighbours of reports that the library holds: found once, then read back."""
         self.link(rows)
@@ -74,7 +83,7 @@ class Neighbours:
         for _ in progress(self._connect(missing), "Linking reports", len(missing)):
             pass
 
-    def _connect(self, rows: list[int]) -> Iterator[int]:
+    def _connect(self, rows: list[int]) -> Iterator[Near]:
         library = self._library
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
@@ -87,7 +96,7 @@ class Neighbours:
             else:
                 self._unsaved.update(found)
             library.heartbeat()
-            yield from found
+            yield from found.values()
 
     def _word_scores(self, text: Text) -> Array:
         words, weights = word_weights_of(text.bag)
