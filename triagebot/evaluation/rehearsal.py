@@ -49,10 +49,7 @@ class Rehearsal:
         report, defaults = self._seen(filed.id, now), self._defaults(filed)
         self._note(filed)
 
-        everyone = engine.accounts(now)  # it works an account out anew each time that it is asked
-        names = filter(None, (report.assignee, *(fixer.name for fixer in answer.fixers)))
-        accounts = {name: account for name in names if (account := everyone.get(name))}
-        roster = Roster(config, accounts, self._people, {}, now)
+        roster = Roster(config, engine.accounts(now), self._people, {}, now)
 
         def citable(id: str) -> Report | None:
             other = self._seen(id, now)

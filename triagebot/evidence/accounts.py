@@ -23,7 +23,7 @@ class Account:
 
 
 class Accounts(Mapping[str, Account]):
-    """Every account that had appeared by `now`. Each is worked out when it is asked for."""
+    """Every account that had appeared by `now`. Each is worked out when first asked for."""
 
     def __init__(self, timeline: Timeline, vocabulary: Vocabulary, now: float) -> None:
         self._timeline, self._vocabulary, self._now = timeline, vocabulary, second(now + 1)
@@ -31,6 +31,7 @@ class Accounts(Mapping[str, Account]):
             len(timeline.log(Scope.ALL, 0, act, self._now)) for act in (Act.JOINED, Act.FILED)
         )
         self._actors_known = joined > filed / 4  # many exports name nobody but the reporter
+        self._known: dict[str, Account] = {}
 
     def __iter__(self) -> Iterator[str]:
         return (name for name in list(self._timeline.people.names) if name and name in self)
@@ -39,6 +40,11 @@ class Accounts(Mapping[str, Account]):
         return sum(1 for _ in self)
 
     def __getitem__(self, name: str) -> Account:
+        if name not in self._known:
+            self._known[name] = self._account(name)
+        return self._known[name]
+
+    def _account(self, name: str) -> Account:
         logs = {act: log for act in _PART_TAKEN if len(log := self._log(name, act))}
         if not logs:
             raise KeyError(name)
@@ -49,7 +55,7 @@ class Accounts(Mapping[str, Account]):
         return Account(name, len(logs.get(Act.FIXED, ())), active, self.why_not_a_person(name))
 
     def not_people(self) -> dict[str, str]:
-        return {name: why for name in self if (why := self.why_not_a_person(name))}
+        return {name: one.not_a_person for name, one in self.items() if one.not_a_person}
 
     def why_not_a_person(self, name: str) -> str | None:
         count = {act: len(self._log(name, act)) for act in _PART_TAKEN}
