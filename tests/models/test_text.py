@@ -90,9 +90,9 @@ def test_an_older_report_imported_later_is_found_and_a_purged_one_is_not(tmp_pat
 
 def test_the_word_index_stays_right_and_is_never_rebuilt_whole(monkeypatch):
     random, bags, texts = np.random.default_rng(0), Ragged(np.uint32), {}
-    index, build, built = postings.Postings(bags), postings._word_matrix, []
+    index, build, built = postings.Postings(bags), postings._Segment, []
     monkeypatch.setattr(postings, "_LARGEST_MERGE", 16)
-    monkeypatch.setattr(postings, "_word_matrix", lambda b, r: built.append(len(r)) or build(b, r))
+    monkeypatch.setattr(postings, "_Segment", lambda b, r: built.append(len(r)) or build(b, r))
 
     def write(row):
         texts[row] = terms.bag_of("", " ".join(f"w{n}" for n in random.integers(40, size=row % 7)))

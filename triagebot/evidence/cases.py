@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from sys import intern
 
 from msgspec.structs import replace
 
-from adapters.report import Report
+from adapters.report import TRACKED_FIELDS, Report
 from triagebot.config import Config
 from triagebot.evidence.own import without_own
 from triagebot.evidence.timeline import Timeline, second
 from triagebot.storage.history import OWN_ACCOUNT, History
 from triagebot.text.library import Library, Text
 from triagebot.text.neighbours import Near, Neighbours
+
+_NAMES = TRACKED_FIELDS - {"summary", "description"} | {"reporter"}
 
 
 @dataclass(frozen=True)
@@ -98,4 +101,8 @@ class Evidence:
 
 
 def _slim(report: Report) -> Report:
-    return replace(report, description=None, comments=(), history=None, labels=(), links=())
+    """Without its long parts, and with one copy of each name for all reports."""
+    names = {field: intern(name) for field in _NAMES if (name := getattr(report, field))}
+    return replace(
+        report, description=None, comments=(), history=None, labels=(), links=(), **names
+    )

@@ -55,7 +55,7 @@ class Logs:
                 tail = np.concatenate([tail, new])
                 self._rewrite(key, start, tail[np.lexsort((tail[:, ROW], tail[:, TIME]))])
             else:
-                self._logs[key] = new
+                self._logs[key] = new.copy()  # a view would keep the whole batch in memory
 
     def drop(self, keys: Array, rows: Array, since: int) -> None:
         """Take what these reports put in these logs, none of it before `since`, out again."""

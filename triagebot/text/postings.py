@@ -1,7 +1,6 @@
 """The inverted index: which reports hold a word."""
 
 import numpy as np
-from scipy import sparse
 
 from triagebot.arrays import Array, Ragged, spans
 from triagebot.text import terms
@@ -10,7 +9,7 @@ from triagebot.text.terms import Kind
 _WORDS = 1 << terms.HASH_BITS
 _TITLE_BOOST = 2  # a word of the summary counts as this many more
 _LARGEST_MERGE = 2000  # reports; it bounds the pause that one new report can cause
-_CHUNK = 5000
+_LARGEST_SEGMENT = 15_000  # it bounds the memory that building one takes
 
 
 def word_weights(bag: Array, owners: Array, size: int) -> tuple[Array, Array, Array]:
@@ -29,17 +28,6 @@ def word_weights(bag: Array, owners: Array, size: int) -> tuple[Array, Array, Ar
 
 def word_weights_of(bag: Array) -> tuple[Array, Array]:
     return word_weights(bag, np.zeros(len(bag), np.int64), 1)[1:]
-
-
-def _word_matrix(bags: Ragged, rows: Array) -> sparse.csr_array:
-    blocks = []
-    for chunk in np.array_split(rows, len(rows) // _CHUNK + 1):
-        owners, words, weights = word_weights(*bags.gather(chunk), len(chunk))
-        starts = np.searchsorted(owners, np.arange(len(chunk) + 1)).astype(np.int32)
-        blocks.append(
-            sparse.csr_array((weights, words.astype(np.int32), starts), (len(chunk), _WORDS))
-        )
-    return sparse.vstack(blocks, format="csr")
 
 
 class Postings:
@@ -69,25 +57,25 @@ class Postings:
         rows, self._unfiled = np.array(sorted(self._unfiled)), set()
         while self._segments and len(self._segments[-1].rows) <= min(len(rows), _LARGEST_MERGE / 2):
             rows = np.union1d(self._segments.pop().rows, rows)
-        self._segments.append(_Segment(self._bags, rows))
+        for start in range(0, len(rows), _LARGEST_SEGMENT):
+            self._segments.append(_Segment(self._bags, rows[start : start + _LARGEST_SEGMENT]))
 
 
 class _Segment:
     def __init__(self, bags: Ragged, rows: Array) -> None:
         self.rows = rows
-        by_report = _word_matrix(bags, rows)
-        held = np.zeros(_WORDS + 1, bool)
-        held[by_report.indices] = held[_WORDS] = True  # one past all, so that no search runs off
-        self._words = np.flatnonzero(held)
-        column = np.empty(_WORDS + 1, np.int32)
-        column[self._words] = np.arange(len(self._words))
-        parts = by_report.data, column[by_report.indices], by_report.indptr
-        self._by_word = sparse.csr_array(parts, (len(rows), len(self._words))).tocsc()
+        owners, words, weights = word_weights(*bags.gather(rows), len(rows))
+        order = np.argsort(words)
+        self._owners, self._weights = owners[order].astype(np.uint16), weights[order]
+        starts = np.flatnonzero(np.diff(words[order], prepend=-1))
+        # A last word that nobody asks for, so that no search runs off the end.
+        self._words = np.append(words[order[starts]], _WORDS)
+        self._starts = np.append(starts, [len(words)] * 2)
 
     def scores(self, words: Array, weights: Array) -> Array:
-        columns = self._words.searchsorted(words)
-        starts = self._by_word.indptr[columns]
-        lengths = (self._by_word.indptr[columns + 1] - starts) * (self._words[columns] == words)
+        places = self._words.searchsorted(words)
+        starts = self._starts[places]
+        lengths = (self._starts[places + 1] - starts) * (self._words[places] == words)
         found = spans(starts, lengths)
-        products = self._by_word.data[found] * np.repeat(weights, lengths)
-        return np.bincount(self._by_word.indices[found], products, len(self.rows))
+        products = self._weights[found] * np.repeat(weights, lengths)
+        return np.bincount(self._owners[found], products, len(self.rows))
