@@ -15,7 +15,7 @@ from triagebot.arrays import Array
 from triagebot.evidence.accounts import Accounts
 from triagebot.evidence.cases import Evidence
 from triagebot.evidence.outcomes import Outcomes
-from triagebot.fixers.gcn import Gcn, Graph, normalised
+from triagebot.fixers.gcn import Gcn, Graph
 from triagebot.fixers.threshold import FIELDS, edge_weights, node_vectors
 from triagebot.learning.inputs import Columns
 
@@ -75,6 +75,13 @@ def edges(vectors: sparse.csr_array, alpha: float, weighted: bool) -> sparse.csr
     ]
     upper = sparse.triu(sparse.vstack(blocks), k=1)
     return sparse.csr_array(upper + upper.T)
+
+
+def normalised(edges: sparse.csr_array) -> sparse.csr_array:
+    """The paper's Â for an undirected graph: D^-1/2 (A + I) D^-1/2."""
+    looped = sparse.csr_array(edges + sparse.eye_array(edges.shape[0]), dtype=np.float32)
+    scale = sparse.diags_array(looped.sum(axis=1) ** -0.5)
+    return sparse.csr_array(scale @ looped @ scale)
 
 
 def gcn(nodes: Nodes, joins: sparse.csr_array, folds: int, epochs: int) -> list[float]:

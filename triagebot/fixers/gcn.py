@@ -23,19 +23,6 @@ class Graph:
     vectors: Array  # and their dense ones
 
 
-def normalised(edges: sparse.csr_array) -> sparse.csr_array:
-    """Â. An undirected graph gets D^-1/2 (A + I) D^-1/2.
-
-    A directed one gets D^-1 (A + I), so that a new node changes nothing for those it points at.
-    """
-    looped = sparse.csr_array(edges + sparse.eye_array(edges.shape[0]), dtype=np.float32)
-    degree = looped.sum(axis=1)
-    if (edges != edges.T).nnz:
-        return sparse.csr_array(sparse.diags_array(1 / degree) @ looped)
-    scale = sparse.diags_array(degree**-0.5)
-    return sparse.csr_array(scale @ looped @ scale)
-
-
 class Gcn(Struct, frozen=True):
     weights: dict[str, np.ndarray]
 
