@@ -8,7 +8,7 @@ from triagebot.card import Cutoff, Score
 
 ENOUGH = 20  # held-out labels, below which nothing is measured or calibrated
 _FEWEST_CLAIMS = 8
-_MOST_CUTOFFS = 60
+_MOST_CUTOFFS = 150
 _PULL = 2.0  # towards leaving the probabilities as they are
 
 
