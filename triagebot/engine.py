@@ -1,5 +1,6 @@
 """The history and the active model, kept current, ready to answer reports."""
 
+import os
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
@@ -26,7 +27,9 @@ class Engine:
     def __init__(
         self, config: Config, history: History, *, heartbeat: Callable[[], None] = lambda: None
     ) -> None:
-        threadpool_limits(1)  # the arrays are small, and more threads only spin
+        # The arrays are small: more threads only spin, and their pools do not survive a fork.
+        threadpool_limits(1)
+        os.environ["OMP_NUM_THREADS"] = "1"  # for the libraries that are loaded later, as torch is
         self.evidence = Evidence(config, history, heartbeat)
         self.version: str | None = None
         self.card: ModelCard | None = None  # None while there is no usable model

@@ -31,9 +31,9 @@ class Model(Struct, frozen=True):
 
     @classmethod
     def fit(cls, evidence: Evidence, now: datetime) -> tuple["Model", ModelCard]:
-        import torch  # only training needs it
+        import torch  # once, before the fork
 
-        torch.set_num_threads(1)  # a pool of threads does not survive a fork
+        torch.set_num_threads(1)  # in case it was loaded before the engine set its limit
         lesson = Lesson(evidence, now.timestamp())
         # D_BBAS's signals read descriptions from the history, which a fork must not.
         worthwhile = len(lesson.cases) > _WORTH_TWO_CORES and not evidence.config.duplicates.signals

@@ -1,5 +1,6 @@
 """Whole backtests on the generated tracker."""
 
+import json
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
@@ -53,7 +54,9 @@ def evaluate(folder, *words):
 
 
 def answers_of(run, count=None):
-    return [answers[:count] for answers in (run.answers, *(e.answers for e in run.baselines))]
+    """Rounded, since a sum's last digit can depend on how many are worked out at once."""
+    lists = [answers[:count] for answers in (run.answers, *(e.answers for e in run.baselines))]
+    return json.loads(msgspec.json.encode(lists), parse_float=lambda text: round(float(text), 9))
 
 
 @pytest.fixture(scope="module")

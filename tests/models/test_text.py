@@ -10,7 +10,6 @@ from triagebot.config.questions import EncoderSettings
 from triagebot.errors import UserError
 from triagebot.text import encoder, library, postings, terms
 from triagebot.text.ahead import read_ahead
-from triagebot.text.neighbours import Neighbours
 from triagebot.text.tokens import gist, tokens
 
 
@@ -33,7 +32,9 @@ def test_tokens(text, expected):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("at Gtk.Widget.showAll (0x7f)\nat Gtk.Widget.hide", "at Gtk Widget show All at hide"),
+        ("at Gtk.Widget.showAll (0x7f)\nat Gtk.Widget.hide", "at Gtk Widget show All hide"),
+        ("at Foo.bar() in Foo.cs:1\n" * 40, "at Foo bar in cs at"),
+        ("双 面 x", "双 面"),
         ("The file, and the FILE_name", "The file and the name"),
         ("保存失败 404。फ़ाइल नहीं", "保存失败 फ़ाइल नहीं"),
     ],
@@ -124,23 +125,24 @@ def test_a_large_import_is_read_at_once_and_a_small_one_when_it_is_needed(tmp_pa
     assert [*read, len(history.readings)] == [100, 100, 102]
 
 
-def test_a_stored_report_s_neighbours_are_found_again_only_if_they_may_differ(
-    tmp_path, monkeypatch
-):
+def test_an_answer_sees_an_older_report_s_new_text(tmp_path):
     asked = report(9, "scanner smokes")
     engine = trained(tmp_path, [report(5, "printer jams"), report(6, "login fails"), asked])
-    search, searches = Neighbours.search, []
-    monkeypatch.setattr(Neighbours, "search", lambda *a: searches.append(1) or search(*a))
-
-    def nearest(one):
-        near = engine.evidence.case(one, one.created.timestamp()).near
-        return engine.evidence.library.ids[near.rows[0]], len(searches)
-
-    assert nearest(asked) == ("6", 0)
-    assert nearest(replace(asked, summary="printer jams")) == ("5", 1)
-    engine.evidence.history.store([report(1, "scanner smokes")])
+    assert engine.suggest(asked).duplicates[0].id == "6"
+    engine.evidence.history.store([report(5, "scanner smokes")])
     engine.refresh()
-    assert nearest(asked) == nearest(asked) == ("1", 2)
+    assert engine.suggest(asked).duplicates[0].id == "5"
+
+
+def test_an_answer_leaves_edges_only_for_the_stored_text(tmp_path):
+    engine = trained(tmp_path, [report(5, "printer jams"), report(6, "login fails")])
+    history, asked = engine.evidence.history, report(9, "scanner smokes")
+    history.store([asked])
+    engine.refresh()
+    engine.suggest(replace(asked, summary="printer jams"))
+    assert history.readings.linked_among("9") is None
+    engine.suggest(asked)
+    assert history.readings.linked_among("9") == 2
 
 
 def test_reports_filed_in_one_instant_keep_their_order(tmp_path):

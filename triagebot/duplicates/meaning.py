@@ -7,12 +7,12 @@ from triagebot.text.library import Library, Text
 
 
 def meanings(library: Library, text: Text, rows: Array) -> dict[str, Array]:
-    """Features of `text` against each of `rows`, by name. With the encoder off there are none."""
-    if not len(text.vector):
+    """Features of `text` against each of `rows`, by name. There is at least one row."""
+    if not len(text.vector):  # the encoder is off
         return {}
     titles, wholes = library.title_vectors[rows].astype(np.float32), library.vectors[rows]
-    own_title, their_titles = _off_topic(text.title_vector, titles)
-    own, theirs = _off_topic(text.vector, wholes)
+    own_title, their_titles = _without_topic(text.title_vector, titles)
+    own, theirs = _without_topic(text.vector, wholes)
     mutual = theirs @ theirs.T - np.eye(len(rows))
     return {
         "meaning": wholes @ text.vector,
@@ -27,7 +27,7 @@ def meanings(library: Library, text: Text, rows: Array) -> dict[str, Array]:
     }
 
 
-def _off_topic(ours: Array, theirs: Array) -> tuple[Array, Array]:
+def _without_topic(ours: Array, theirs: Array) -> tuple[Array, Array]:
     """All candidates share a topic. Without it, what is left of each vector, at unit length."""
     rest = np.vstack([ours, theirs]) - theirs.mean(axis=0)
     rest /= np.linalg.norm(rest, axis=1, keepdims=True) + 1e-3

@@ -123,7 +123,7 @@ class History:
         return counts
 
     def purge(self, ids: Iterable[str]) -> list[str]:
-        """Forget these reports and all that was derived from them. Returns those that were held."""
+        """Forget these reports, with their readings and edges. Returns those that were held."""
         with self.transaction():
             revision = self.revision
             purged = [id for id in ids if self._erase(id, revision + 1)]

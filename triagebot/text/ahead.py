@@ -1,4 +1,4 @@
-"""Does the costly work on text when many reports are first stored, so that no training has to."""
+"""Does the costly work on text when many reports are first stored, and not in a training."""
 
 from triagebot.config import Config
 from triagebot.storage.history import History

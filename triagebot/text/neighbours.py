@@ -63,13 +63,11 @@ class Neighbours:
             yield Near(rows, similarity[rows].clip(0, 1).astype(np.float16).astype(np.float32))
 
     def near(self, text: Text) -> Near:
-        """As `search` finds them. If they are a stored report's edges, they are found only once."""
-        library = self._library
-        if not (library.saving and text.held):
-            return next(self.search([text]))
-        if library.store.linked_among(library.ids[text.row]) == self._older(text.row):
-            return self._stored(text.row)
-        return next(self._connect([text.row]))
+        """Search for one text. If its report lacks edges, what is found serves as those too."""
+        (near,) = self.search([text])
+        if text.held and not self._is_linked(text.row):
+            self._keep({text.row: near})
+        return near
 
     def edges(self, rows: Sequence[int]) -> list[Near]:
         """The neighbours of reports that the library holds: found once, then read back."""
@@ -78,25 +76,28 @@ class Neighbours:
 
     def link(self, rows: Sequence[int]) -> None:
         """Find the edges that these reports lack."""
-        missing = [row for row in rows if row not in self._unsaved and not self._is_linked(row)]
+        missing = [row for row in rows if not self._is_linked(row)]
         missing.sort(key=self._library.filed.__getitem__)
         for _ in progress(self._connect(missing), "Linking reports", len(missing)):
             pass
 
-    def _connect(self, rows: list[int]) -> Iterator[Near]:
-        library = self._library
+    def _connect(self, rows: list[int]) -> Iterator[int]:
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
-            found = dict(zip(batch, self.search([*map(library.text, batch)]), strict=True))
-            if library.saving:
-                library.store.store_edges(
-                    (library.ids[row], self._older(row), self._encode(near))
-                    for row, near in found.items()
-                )
-            else:
-                self._unsaved.update(found)
-            library.heartbeat()
-            yield from found.values()
+            nears = self.search([*map(self._library.text, batch)])
+            self._keep(dict(zip(batch, nears, strict=True)))
+            self._library.heartbeat()
+            yield from batch
+
+    def _keep(self, found: dict[int, Near]) -> None:
+        library = self._library
+        if library.saving:
+            library.store.store_edges(
+                (library.ids[row], self._older(row), self._encode(near))
+                for row, near in found.items()
+            )
+        else:
+            self._unsaved.update(found)
 
     def _word_scores(self, text: Text) -> Array:
         words, weights = word_weights_of(text.bag)
@@ -110,6 +111,8 @@ class Neighbours:
         return self._library.order.older_than(self._library.filed[row], row).size
 
     def _is_linked(self, row: int) -> bool:
+        if row in self._unsaved:
+            return True
         older = self._library.store.linked_among(self._library.ids[row])
         return older is not None and self._older(row) <= older * _OUTGROWN
 

@@ -64,13 +64,15 @@ def unjoined(text: str) -> str:
 
 def gist(text: str) -> str:
     """The words without numbers, signs and repeats, which would fill a sentence encoder's input."""
-    kept: dict[str | int, str] = {}
-    for n, word in enumerate(words(_FILLER.sub(" ", unjoined(text)))):
-        if (folded := word.casefold()) in _STOP_WORDS:
-            kept[n] = word
-        elif len(word) > 1:
-            kept.setdefault(folded, word)
-    return " ".join(kept.values())
+    kept, seen, fresh = [], set(), True
+    for word in words(_FILLER.sub(" ", unjoined(text))):
+        # A stop word shares the fate of the word before it: a stack trace has an "at" to a line.
+        if (folded := word.casefold()) not in _STOP_WORDS:
+            fresh = folded not in seen and (len(word) > 1 or not word.isascii())
+            seen.add(folded)
+        if fresh:
+            kept.append(word)
+    return " ".join(kept)
 
 
 @cache
