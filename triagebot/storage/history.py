@@ -29,7 +29,7 @@ MIGRATIONS = (
 )
 OWN_ACCOUNT = "account"  # the note that names the bot, so that it does not learn from itself
 
-_BATCH = 10_000
+_BATCH = 30_000
 _decode = msgspec.json.Decoder(Report).decode
 
 
