@@ -22,11 +22,11 @@ from adapters.exports import read_reports
 from adapters.report import Report
 from adapters.tracker import Unavailable
 from benchmarks.replay import BOT, ReplayTracker
-from triagebot.answering.rules import why_not_new
 from triagebot.config import Config
 from triagebot.service.trainer import start_training
 from triagebot.service.worker import Worker
 from triagebot.storage.history import History
+from triagebot.triage.rules import why_not_new
 
 IDLE_POLL = timedelta(hours=6)  # between reports; each report also gets a poll of its own
 MONTH = timedelta(days=30)

@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from adapters.report import Comment, Report
 from adapters.tracker import open_tracker
 from benchmarks.speed.site import Site, write_reports
-from triagebot.answering.cycle import Cycle
 from triagebot.clock import wall_clock
 from triagebot.config.loading import load_config
 from triagebot.engine import Engine
@@ -22,6 +21,7 @@ from triagebot.logs import configure_logging
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.suggestion import Suggestion
+from triagebot.triage.cycle import Cycle
 
 _IDLE_POLLS = 50
 _CHANGES = 30

@@ -9,8 +9,8 @@ import pytest
 
 from adapters.settings import TrackerSettings
 from adapters.tracker import TrackerError, open_tracker
-from triagebot.answering.sync import sync
 from triagebot.config.loading import load_config
+from triagebot.ingest.sync import sync
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from typer.testing import CliRunner
 
 from adapters.report import Change, Comment
-from triagebot.answering.policy import depth
 from triagebot.cli.app import app
 from triagebot.config import Config
 from triagebot.demo.sample import END, generate
@@ -29,6 +28,7 @@ from triagebot.evaluation.statistics import Estimate
 from triagebot.storage.history import OWN_ACCOUNT, History
 from triagebot.suggestion import Suggestion
 from triagebot.text.ahead import read_ahead
+from triagebot.triage.policy import depth
 
 BOT = "bot@example.org"
 MARKUP = '<img src=x onerror="alert(1)"></pre><script>alert(2)</script>'

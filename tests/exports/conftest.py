@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from adapters.exports import Options
-from triagebot.importing import Importer
+from triagebot.ingest.importing import Importer
 from triagebot.storage.history import History
 
 

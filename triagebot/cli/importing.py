@@ -66,8 +66,8 @@ def import_(
 
 def _import_all(config: "Config", files: list[Path], options: "Options", *, skip_bad: bool) -> None:
     from adapters.exports import ExportError
-    from triagebot.coverage import coverage
-    from triagebot.importing import Importer
+    from triagebot.ingest.coverage import coverage
+    from triagebot.ingest.importing import Importer
     from triagebot.storage.history import History
     from triagebot.storage.ledger import Ledger
     from triagebot.text.ahead import read_ahead

@@ -19,8 +19,8 @@ commands = typer.Typer()
 def sync(context: typer.Context) -> None:
     """Bring the history up to date from the tracker."""
     from adapters.tracker import open_tracker
-    from triagebot.answering.sync import sync as sync_history
     from triagebot.config.loading import load_config
+    from triagebot.ingest.sync import sync as sync_history
     from triagebot.logs import hide
     from triagebot.storage.history import History
     from triagebot.storage.ledger import Ledger

@@ -46,8 +46,8 @@ def init(
 @commands.command()
 def doctor(context: typer.Context) -> None:
     """Check the login, rights, fields, models and disk. Exits with 1 if something is wrong."""
-    from triagebot.answering.doctor import examine
     from triagebot.config.loading import load_config
+    from triagebot.service.doctor import examine
 
     healthy = True
     for finding in examine(load_config(context.obj), wall_clock()):

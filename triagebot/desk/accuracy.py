@@ -9,12 +9,12 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from adapters.report import Report
-from triagebot.answering.rules import why_not_new
 from triagebot.config import Config
 from triagebot.evidence.outcomes import Outcomes
 from triagebot.storage.history import OWN_ACCOUNT, History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import Decision
+from triagebot.triage.rules import why_not_new
 
 SECTIONS = ("likely duplicates", "similar reports", "severity", "fixers")
 WINDOWS = (30, 90)  # days

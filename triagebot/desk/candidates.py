@@ -6,11 +6,11 @@ from rich.table import Table
 from rich.text import Text
 
 from adapters.report import Person, Report
-from triagebot.answering.comment import percent
-from triagebot.answering.policy import Lookup
 from triagebot.card import Claim
 from triagebot.desk.screen import line, person, stack, table
 from triagebot.suggestion import Duplicate, Fixer, Reason, Suggestion
+from triagebot.triage.comment import percent
+from triagebot.triage.policy import Lookup
 
 _Row = tuple[Claim | None, float, Text]
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from adapters.report import Report
 from adapters.tracker import Tracker, open_tracker
-from triagebot.answering.roster import Roster
 from triagebot.card import ModelCard
 from triagebot.config import Config
 from triagebot.errors import UserError
 from triagebot.logs import hide
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
+from triagebot.triage.roster import Roster
 
 if TYPE_CHECKING:
     from triagebot.engine import Engine

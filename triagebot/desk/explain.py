@@ -8,8 +8,6 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from adapters.report import Report
-from triagebot.answering import rules
-from triagebot.answering.outbox import describe
 from triagebot.desk.candidates import candidates, fixer_title, heading
 from triagebot.desk.desk import Desk
 from triagebot.desk.screen import line, table
@@ -18,6 +16,8 @@ from triagebot.storage.history import OWN_ACCOUNT
 from triagebot.storage.ledger.decisions import Decision, State
 from triagebot.storage.ledger.writes import Write
 from triagebot.terminal import printable
+from triagebot.triage import rules
+from triagebot.triage.outbox import describe
 
 _TOP = 3
 _VERDICTS: dict[State, str] = {

@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from msgspec import Struct
 from rich.table import Table
 
-from triagebot.answering.roster import Roster
 from triagebot.desk.desk import Desk
 from triagebot.desk.screen import line, person, table
 from triagebot.errors import UserError
+from triagebot.triage.roster import Roster
 
 
 class Member(Struct, frozen=True):

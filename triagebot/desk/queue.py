@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from adapters.report import Report
 from adapters.tracker import Defaults, TrackerError
-from triagebot.answering import policy, rules
 from triagebot.config.mistakes import nearest
 from triagebot.config.vocabulary import Vocabulary
 from triagebot.desk.candidates import standing
@@ -17,6 +16,7 @@ from triagebot.desk.desk import Desk
 from triagebot.errors import UserError
 from triagebot.storage.history import OWN_ACCOUNT
 from triagebot.terminal import progress
+from triagebot.triage import policy, rules
 
 Order = Literal["severe", "oldest"]
 

@@ -10,12 +10,12 @@ from rich.table import Table
 from rich.text import Text
 
 from adapters.markup import one_line
-from triagebot.answering.comment import percent
 from triagebot.desk.desk import Desk
 from triagebot.desk.queue import Duplicate, Entry, Order, urgency
 from triagebot.desk.screen import line, show, stack, table
 from triagebot.desk.times import age
 from triagebot.pages import render
+from triagebot.triage.comment import percent
 
 _FORMULA_STARTS = "=+-@\uff1d\uff0b\uff0d\uff20"  # some spreadsheets take the wide forms too
 _CSV_COLUMNS = (

@@ -10,14 +10,14 @@ from rich.text import Text
 
 from adapters.exports import Options, read_reports
 from adapters.report import Report
-from triagebot.answering.roster import Roster
-from triagebot.answering.rules import among
 from triagebot.desk.candidates import candidates, fixer_title, heading
 from triagebot.desk.desk import Desk
 from triagebot.desk.screen import line, show
 from triagebot.errors import UserError
 from triagebot.storage.history import History
 from triagebot.terminal import progress, to_json
+from triagebot.triage.roster import Roster
+from triagebot.triage.rules import among
 
 
 def suggest(desk: Desk, sources: Sequence[str], *, top: int, as_json: bool) -> None:

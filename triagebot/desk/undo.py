@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
-from triagebot.answering import rules
-from triagebot.answering.outbox import Outbox
 from triagebot.clock import Clock
 from triagebot.desk.desk import Desk
 from triagebot.terminal import printable, progress
+from triagebot.triage import rules
+from triagebot.triage.outbox import Outbox
 
 
 def undo(

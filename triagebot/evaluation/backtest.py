@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from adapters.report import Report
-from triagebot.answering.policy import depth
 from triagebot.card import ModelCard
 from triagebot.config import Config
 from triagebot.errors import UserError
@@ -22,6 +21,7 @@ from triagebot.evidence.own import without_own
 from triagebot.storage.history import OWN_ACCOUNT, History
 from triagebot.suggestion import Suggestion
 from triagebot.text.reading import source_of
+from triagebot.triage.policy import depth
 
 FEWEST_BEFORE, FEWEST_REPLAYED = 60, 20
 

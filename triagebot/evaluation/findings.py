@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from triagebot.answering.policy import sections_off
 from triagebot.arrays import Array
 from triagebot.card import Question
 from triagebot.config.questions import Band
@@ -15,6 +14,7 @@ from triagebot.evaluation.figures import FIGURES, Figures, judged
 from triagebot.evaluation.methods import CONFIGURED
 from triagebot.evaluation.statistics import Estimate, resamples
 from triagebot.severity.scale import BANDS
+from triagebot.triage.policy import sections_off
 
 BOT = "triagebot"
 _SETTLING = timedelta(days=45)

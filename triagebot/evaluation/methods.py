@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from adapters.report import Report
-from triagebot.answering.policy import depth
 from triagebot.card import ModelCard, Question
 from triagebot.config import Config
 from triagebot.duplicates.model import DuplicateModel
@@ -17,6 +16,7 @@ from triagebot.fixers.model import FixerModel
 from triagebot.learning.lesson import Lesson
 from triagebot.severity.model import SeverityModel
 from triagebot.suggestion import Suggestion
+from triagebot.triage.policy import depth
 
 CONFIGURED = "as configured"
 

@@ -11,12 +11,12 @@ import numpy as np
 from adapters.markup import PlainMarkup
 from adapters.report import Report
 from triagebot import pages
-from triagebot.answering import comment
 from triagebot.evaluation import charts, wording
 from triagebot.evaluation.backtest import Backtest
 from triagebot.evaluation.comments import SECTIONS, Marked, Section, mark
 from triagebot.evaluation.figures import FIGURES, HEADLINE, MEANINGS
 from triagebot.evaluation.findings import Findings
+from triagebot.triage import comment
 
 _MOST_COMPONENTS = 15
 

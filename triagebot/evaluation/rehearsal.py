@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from adapters.report import Person, Report
 from adapters.tracker import Defaults
-from triagebot.answering import policy, rules
-from triagebot.answering.roster import Roster
 from triagebot.card import ModelCard
 from triagebot.config import Config
 from triagebot.engine import Engine
 from triagebot.suggestion import Suggestion
+from triagebot.triage import policy, rules
+from triagebot.triage.roster import Roster
 
 _RECENT = 20  # reports of a component, by which its default assignee is told
 

@@ -4,8 +4,8 @@ import secrets
 
 import jinja2
 
-from triagebot.answering.comment import percent
 from triagebot.desk.times import age, stamp
+from triagebot.triage.comment import percent
 
 
 def render(template: str, **values: object) -> str:

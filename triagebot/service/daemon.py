@@ -15,7 +15,6 @@ import structlog
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from triagebot.answering.outbox import print_now
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.errors import UserError
@@ -26,6 +25,7 @@ from triagebot.service.retraining import record_failure
 from triagebot.service.trainer import start_training, train_and_log
 from triagebot.service.worker import Worker
 from triagebot.storage.ledger import Ledger
+from triagebot.triage.outbox import print_now
 
 TEND_SECONDS = 1
 SWEEP_LIMIT = 3000  # reports per poll: a big tracker's sweep takes hours, and answers go on

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from model_store import ModelStore
-from triagebot.answering.policy import sections_off
 from triagebot.config import Config
 from triagebot.desk.accuracy import Tally
 from triagebot.service import locks, records, sections, versions
@@ -15,6 +14,7 @@ from triagebot.service.schedule import Schedule, current_schedule
 from triagebot.service.wording import moment
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
+from triagebot.triage.policy import sections_off
 
 LATE_POLL = timedelta(minutes=30)  # or three polls, if that is longer
 LATE_TRAINING = timedelta(days=1)

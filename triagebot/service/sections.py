@@ -1,10 +1,10 @@
 """Tells a section that never had the precision it needs from one that has lost it."""
 
-from triagebot.answering.policy import sections_off, sections_wanted
 from triagebot.card import ModelCard
 from triagebot.config import Config
 from triagebot.service.records import SECTIONS_ONCE_ON
 from triagebot.storage.ledger import Ledger
+from triagebot.triage.policy import sections_off, sections_wanted
 
 
 def remember(config: Config, ledger: Ledger, card: ModelCard) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from triagebot.answering.policy import sections_off
 from triagebot.config import Config
 from triagebot.service.records import Training
 from triagebot.service.versions import Stored
 from triagebot.terminal import printable
+from triagebot.triage.policy import sections_off
 
 Row = tuple[str, str]
 _UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60))

@@ -7,8 +7,6 @@ from contextlib import ExitStack, closing, suppress
 from datetime import datetime, timedelta
 
 from adapters.tracker import Tracker, Unavailable, open_tracker
-from triagebot.answering.cycle import Cycle
-from triagebot.answering.outbox import print_now
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.desk.accuracy import live_accuracy
@@ -19,6 +17,8 @@ from triagebot.service.records import LAST_POLL, LIVE_ACCURACY, Poll, cause
 from triagebot.service.schedule import current_schedule, next_run
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
+from triagebot.triage.cycle import Cycle
+from triagebot.triage.outbox import print_now
 
 RECOUNT = timedelta(hours=1)  # between two counts of the live accuracy
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from adapters.settings import KEY_VARIABLE
 from adapters.tracker import LoginFailed
 from tests.fakes.sites import one_of_each
-from triagebot.answering.sync import sync
+from triagebot.ingest.sync import sync
 from triagebot.storage.history import OWN_ACCOUNT
 
 pytestmark = one_of_each
@@ -91,7 +91,7 @@ def test_a_report_imported_under_its_key_is_not_held_twice(site, bot, original):
 
 
 def test_a_long_sweep_goes_on_between_answers(site, bot, monkeypatch):
-    monkeypatch.setattr("triagebot.answering.sync._SWEEP_STEP", 2)
+    monkeypatch.setattr("triagebot.ingest.sync._SWEEP_STEP", 2)
     *_, secret = (site.file(f"Topic{n}") for n in range(4))
     bot.poll()
     site.advance(timedelta(days=1))

@@ -8,7 +8,7 @@ from adapters.tracker import Markup
 from triagebot.config import Config
 
 if TYPE_CHECKING:
-    from triagebot.answering.policy import Candidate, Level, Match, Plan, Why
+    from triagebot.triage.policy import Candidate, Level, Match, Plan, Why
 
 _SUMMARY_WIDTH = 100
 _REASON_WIDTH = 200

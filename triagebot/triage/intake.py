@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from adapters.report import Report
 from adapters.tracker import Tracker
-from triagebot.answering import rules
-from triagebot.answering.sync import meet
 from triagebot.config import Config
+from triagebot.ingest.sync import meet
 from triagebot.storage.history import OWN_ACCOUNT, History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import Decision, State
+from triagebot.triage import rules
 
 PREVIEW = 20  # how many a dry run without `answer_from` shows
 NOT_SELECTED = "tracker.query leaves it out"

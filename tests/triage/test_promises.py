@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 from structlog.testing import capture_logs
 
-from tests.answering.bot import ALL_ACTIONS, card
 from tests.fakes.sites import only
+from tests.triage.bot import ALL_ACTIONS, card
 from triagebot.engine import Engine
 from triagebot.errors import UserError
 from triagebot.service.daemon import run_once

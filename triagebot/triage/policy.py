@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from adapters.report import Report
 from adapters.tracker import Defaults, Edit, Tracker
-from triagebot.answering.comment import percent
-from triagebot.answering.roster import Roster
-from triagebot.answering.rules import already_knows, among, set_by_others
 from triagebot.card import Claim, ModelCard
 from triagebot.config import Config
 from triagebot.storage.ledger.decisions import Shown
 from triagebot.suggestion import Reason, Suggestion
+from triagebot.triage.comment import percent
+from triagebot.triage.roster import Roster
+from triagebot.triage.rules import already_knows, among, set_by_others
 
 Lookup = Callable[[str], Report | None]  # None for a report that may not be cited
 

@@ -1,9 +1,9 @@
 import pytest
 
 from adapters.tracker import Unavailable
-from tests.answering.bot import ALL_ACTIONS
 from tests.fakes.sites import one_of_each
-from triagebot.answering.outbox import Outbox
+from tests.triage.bot import ALL_ACTIONS
+from triagebot.triage.outbox import Outbox
 
 pytestmark = one_of_each
 

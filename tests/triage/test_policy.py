@@ -8,14 +8,14 @@ from msgspec.structs import replace
 from adapters.markup import PlainMarkup
 from adapters.report import Change, Comment, Person, Report
 from adapters.tracker import Defaults
-from tests.answering.bot import ALL_ACTIONS, card
-from triagebot.answering import policy, rules
-from triagebot.answering.comment import render
-from triagebot.answering.roster import Roster
+from tests.triage.bot import ALL_ACTIONS, card
 from triagebot.card import Cutoff
 from triagebot.config import Config
 from triagebot.evidence.accounts import Account
 from triagebot.suggestion import Duplicate, Fixer, Reason, Severity, SeverityHint, Suggestion
+from triagebot.triage import policy, rules
+from triagebot.triage.comment import render
+from triagebot.triage.roster import Roster
 
 NOW = datetime(2026, 5, 4, tzinfo=UTC)
 EARLIER = NOW - timedelta(days=30)

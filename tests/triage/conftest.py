@@ -1,6 +1,6 @@
 import pytest
 
-from tests.answering.bot import Bot
+from tests.triage.bot import Bot
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from itertools import count
 import pytest
 
 from adapters.tracker import LoginFailed, Refused, TrackerError, Unavailable
-from tests.answering.bot import ALL_ACTIONS
 from tests.fakes.sites import one_of_each
+from tests.triage.bot import ALL_ACTIONS
 
 pytestmark = one_of_each
 

@@ -7,8 +7,6 @@ from contextlib import closing
 from datetime import datetime, timedelta
 
 from adapters.tracker import Finding, Tracker, open_tracker
-from triagebot.answering import policy, rules
-from triagebot.answering.intake import Intake
 from triagebot.card import Claim, ModelCard
 from triagebot.config import Config
 from triagebot.service import versions
@@ -16,6 +14,8 @@ from triagebot.service.records import EXPECTED
 from triagebot.service.schedule import next_run
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
+from triagebot.triage import policy, rules
+from triagebot.triage.intake import Intake
 
 _LEAST_FREE = 200 * 2**20  # bytes, for a new model beside the old ones
 

@@ -4,13 +4,13 @@ import shutil
 from datetime import UTC, datetime
 
 from adapters.tracker import open_tracker
-from triagebot.answering.cycle import Cycle
 from triagebot.card import Cutoff, ModelCard
 from triagebot.config import Config
 from triagebot.evidence.accounts import Account
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.suggestion import Duplicate, Fixer, Reason, Severity, SeverityHint, Suggestion
+from triagebot.triage.cycle import Cycle
 
 ALL_ACTIONS = {"assign": True, "set_severity": True, "link": True, "label": "maybe-duplicate"}
 # Each claim held the precision of its own probability.

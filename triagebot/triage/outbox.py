@@ -9,14 +9,14 @@ import structlog
 from adapters.markup import one_line
 from adapters.report import Report
 from adapters.tracker import Edit, Refused, Tracker, TrackerError
-from triagebot.answering import rules
-from triagebot.answering.policy import Action
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import GONE
 from triagebot.storage.ledger.writes import Write
 from triagebot.terminal import printable
+from triagebot.triage import rules
+from triagebot.triage.policy import Action
 
 # A tracker that was slow to fail may still be at work on the write, so it gets this many times
 # as long again before the bot believes that the write did not arrive.

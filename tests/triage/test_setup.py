@@ -9,12 +9,12 @@ from typer.testing import CliRunner
 
 from adapters.settings import KEY_VARIABLE, Section
 from tests.fakes.sites import one_of_each, only
-from triagebot.answering.doctor import examine
 from triagebot.cli.app import app
 from triagebot.config import Config
 from triagebot.config.loading import load_config
 from triagebot.config.template import config_text
 from triagebot.errors import UserError
+from triagebot.service.doctor import examine
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ("answer_from", "url", "user", "api_key_file", 'products = ["')

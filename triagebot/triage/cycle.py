@@ -11,20 +11,20 @@ from msgspec.structs import replace
 
 from adapters.report import Report
 from adapters.tracker import Defaults, LoginFailed, Tracker, Unavailable
-from triagebot.answering import comment, policy, rules
-from triagebot.answering.intake import Intake, amended
-from triagebot.answering.outbox import Outbox, print_now
-from triagebot.answering.roster import Roster
-from triagebot.answering.sync import purge_hidden, sync
 from triagebot.card import ModelCard
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.errors import UserError
+from triagebot.ingest.sync import purge_hidden, sync
 from triagebot.service.records import EXPECTED, cause
 from triagebot.storage.history import OWN_ACCOUNT, History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import GONE, Decision, State, mentioned, without
 from triagebot.suggestion import Suggestion
+from triagebot.triage import comment, policy, rules
+from triagebot.triage.intake import Intake, amended
+from triagebot.triage.outbox import Outbox, print_now
+from triagebot.triage.roster import Roster
 
 if TYPE_CHECKING:
     from triagebot.engine import Engine

@@ -1,0 +1,1 @@
+"""One poll: which reports are due, the policy, the comment and the outbox."""
