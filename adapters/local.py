@@ -4,10 +4,13 @@ The file need not hold the whole history, since the older part may have been imp
 that it lacks is not taken to be gone: only `"restricted": true` hides one.
 """
 
+import fcntl
 import logging
 import os
+import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -16,12 +19,10 @@ import msgspec
 from msgspec.structs import replace
 
 from adapters.exports import BadRecord, Options, read_records
-from adapters.markup import PlainMarkup
+from adapters.markup import WITHDRAWN, PlainMarkup, is_signed
 from adapters.report import Change, Comment, Person, Report
 from adapters.settings import TrackerSettings
-from adapters.tracker import Defaults, Edit, Finding, Page, Refused, TrackerError
-
-WITHDRAWN = "This comment was withdrawn."
+from adapters.tracker import Defaults, Edit, Finding, Page, PostedComment, Refused, TrackerError
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,8 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     time: datetime
     comment: str | None = None
     edit: Edit | None = None
-    withdrawn: bool = False  # `comment` takes the place of the earlier one
+    withdrawn: bool = False  # `comment` takes the place of an earlier one
+    replaces: int = 0  # which of the report's comments that is, counting from 0
 
 
 class LocalTracker:
@@ -90,11 +92,39 @@ class LocalTracker:
         fresh = self.fetch(report.id) or self._as_it_is(report)
         return next((c.time for c in fresh.comments if c.author == self._account), None)
 
-    def add_comment(self, report: Report, text: str) -> None:
-        self._append(Entry(report.id, datetime.now(UTC), comment=text))
+    def comments_by(self, report: Report, accounts: Collection[str]) -> list[PostedComment]:
+        self._read()
+        entries = self._entries.get(report.id, ())
+        withdrawn = {entry.replaces for entry in entries if entry.withdrawn}
+        return [
+            PostedComment(str(n), entry.time, entry.comment or "", n in withdrawn)
+            for n, entry in enumerate(_comments(entries, report.id))
+        ]
+
+    def add_comment(self, report: Report, text: str) -> str:
+        self._append(entry := Entry(report.id, datetime.now(UTC), comment=text))
+        return str(_comments(read_entries(self._bot_path), report.id).index(entry))
+
+    def edit_comment(self, report: Report, comment: PostedComment, text: str) -> None:
+        """The file is written anew, since the old words must not stay in it."""
+        with self._locked():
+            entries = read_entries(self._bot_path)
+            old = _comments(entries, report.id)[int(comment.id)]
+            entries[entries.index(old)] = replace(old, comment=text)
+            with (draft := self._bot_path.with_suffix(".new")).open("wb") as file:
+                file.write(msgspec.json.Encoder().encode_lines(entries))
+                file.flush()
+                os.fsync(file.fileno())
+            shutil.copymode(self._bot_path, draft)
+            draft.replace(self._bot_path)
 
     def withdraw_comment(self, report: Report) -> None:
-        self._append(Entry(report.id, datetime.now(UTC), comment=WITHDRAWN, withdrawn=True))
+        for comment in self.comments_by(report, [self._account])[:1]:
+            self.withdraw(report, comment)
+
+    def withdraw(self, report: Report, comment: PostedComment) -> None:
+        now, number = datetime.now(UTC), int(comment.id)
+        self._append(Entry(report.id, now, comment=WITHDRAWN, withdrawn=True, replaces=number))
 
     def apply(self, report: Report, edit: Edit) -> None:
         self._append(Entry(report.id, datetime.now(UTC), edit=edit))
@@ -120,7 +150,9 @@ class LocalTracker:
             if entry.edit:
                 report = _edited(report, entry.edit, entry.time, self._account)
             elif not entry.withdrawn:
-                comments = (*report.comments, Comment(author=self._account, time=entry.time))
+                signed = is_signed(entry.comment)
+                comment = Comment(author=self._account, time=entry.time, by_bot=signed)
+                comments = (*report.comments, comment)
                 report = replace(report, comments=tuple(sorted(comments, key=lambda c: c.time)))
         return report
 
@@ -138,12 +170,26 @@ class LocalTracker:
     def _append(self, entry: Entry) -> None:
         if self.fetch(entry.id) is None:
             raise Refused(f"{self._path} has no report {entry.id}, or it is restricted")
-        with self._bot_path.open("a+b") as file:
+        with self._locked(), self._bot_path.open("a+b") as file:
             file.seek(0)
             file.truncate(file.read().rfind(b"\n") + 1)  # a line that a crash left unfinished
             file.write(msgspec.json.encode(entry) + b"\n")
             file.flush()
             os.fsync(file.fileno())
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """The lock is on the folder, because an edit replaces the file."""
+        folder = os.open(self._bot_path.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(folder)
+
+
+def _comments(entries: Iterable[Entry], id: str) -> list[Entry]:
+    return [entry for entry in entries if entry.id == id and entry.comment and not entry.withdrawn]
 
 
 def bot_file(path: Path) -> Path:

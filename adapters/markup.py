@@ -5,8 +5,15 @@ import unicodedata
 
 from adapters.report import Report
 
+SIGNATURE = "Automatic suggestions by triagebot"  # starts the last line of the bot's comment
+WITHDRAWN = "This suggestion was withdrawn."
 # Anywhere in a word, since parsers differ on where an address may start.
 _INSIDE_ADDRESS = re.compile(r"(?<=:)(?=/)|(?<=www)(?=\.)|(?<=mailto)(?=:)", re.IGNORECASE)
+
+
+def is_signed(comment: str | None) -> bool:
+    """Tell whether triagebot wrote this comment. A reply that quotes one does not count."""
+    return (comment or "").rstrip().rpartition("\n")[2].startswith((SIGNATURE, WITHDRAWN))
 
 
 def one_line(words: str) -> str:

@@ -1,5 +1,6 @@
 """A bug report in tracker-neutral form, and how it stood at any moment."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
@@ -33,11 +34,12 @@ class Person(Struct, frozen=True):
     human: bool = True  # false for what the tracker knows to be an app or a customer
 
 
-class Comment(Struct, frozen=True, kw_only=True, gc=False):
+class Comment(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """Who spoke and when. The words are not kept: they give the outcome away."""
 
     author: str | None = None
     time: datetime
+    by_bot: bool = False  # it bears triagebot's signature, whichever account wrote it
 
 
 class Change(Struct, frozen=True, kw_only=True, gc=False):
@@ -81,6 +83,10 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     @property
     def name(self) -> str:
         return self.key or self.id
+
+    def bot_accounts(self, known: Collection[str]) -> set[str]:
+        """Return the `known` accounts of the bot's, with any that signed as the bot here."""
+        return {*known, *(c.author for c in self.comments if c.by_bot and c.author)}
 
     def as_of(self, moment: datetime) -> "Report":
         """The report with everything that happened after `moment` undone."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import entry_points
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from adapters.report import Person, Report
 from adapters.settings import TrackerSettings
@@ -67,6 +67,17 @@ class Finding:
     subject: str
     ok: bool
     detail: str
+    off: bool = False  # no fault, but a part of the bot that will not run
+
+
+@dataclass(frozen=True)
+class PostedComment:
+    """A comment of the bot's, as it stands on the tracker."""
+
+    id: str
+    time: datetime
+    text: str
+    withdrawn: bool = False
 
 
 class Markup(Protocol):
@@ -129,7 +140,8 @@ class Tracker(Protocol):
     def own_comment_time(self, report: Report) -> datetime | None:
         """When the bot commented on the report, if ever. Asks the tracker, never a search index."""
 
-    def add_comment(self, report: Report, text: str) -> None: ...
+    def add_comment(self, report: Report, text: str) -> str | None:
+        """Post the comment. An adapter that `ListsComments` returns its id."""
 
     def withdraw_comment(self, report: Report) -> None:
         """Blank or hide the bot's comment, such that `own_comment_time` still finds it."""
@@ -139,6 +151,36 @@ class Tracker(Protocol):
 
     def check(self, edits: Collection[str]) -> list[Finding]:
         """Whether the products and fields exist, and the account may comment and edit `edits`."""
+
+
+# The abilities below are optional. The bot uses those whose methods an adapter has.
+
+
+@runtime_checkable
+class ListsProducts(Protocol):
+    """Lets the bot notice that a product with few or no stored reports has gone out of sight."""
+
+    def readable_products(self, names: Collection[str]) -> set[str]:
+        """Return those of these products that the account may search right now."""
+
+
+@runtime_checkable
+class ListsComments(Protocol):
+    """Lets the bot notice a second daemon, and undo what an earlier account of its wrote."""
+
+    def comments_by(self, report: Report, accounts: Collection[str]) -> list[PostedComment]:
+        """Return the comments that the bot wrote under these accounts, oldest first."""
+
+    def withdraw(self, report: Report, comment: PostedComment) -> None:
+        """Blank or hide this one comment."""
+
+
+@runtime_checkable
+class EditsComments(ListsComments, Protocol):
+    """Lets the bot quote other reports, since it can take the words out again."""
+
+    def edit_comment(self, report: Report, comment: PostedComment, text: str) -> None:
+        """Replace the comment's text, and leave its readers as they are."""
 
 
 def open_tracker(settings: TrackerSettings) -> Tracker:

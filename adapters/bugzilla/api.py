@@ -92,9 +92,9 @@ class Api:
     def update(self, id: str, changes: dict[str, Any]) -> None:
         self._call(lambda client: client.update_bugs([int(id)], changes)["bugs"])
 
-    def comment(self, id: str, text: str) -> None:
+    def comment(self, id: str, text: str) -> str:
         body = {"comment": text, "is_markdown": False}
-        self._call(lambda client: client._backend._post(f"bug/{id}/comment", body)["id"])
+        return str(self._call(lambda c: c._backend._post(f"bug/{id}/comment", body)["id"]))
 
     def tag_comment(self, id: int, tag: str) -> None:
         def put(client: Bugzilla) -> None:

@@ -93,9 +93,9 @@ class Bugs:
         raise self._api.garbled()
 
     def comments(self, id: str) -> list[Json]:
-        """Who commented and when, private comments included, without the words."""
+        """Return the bug's comments, private ones included."""
         try:
-            return self._comments([id], "id,count,creator,creation_time")[0][1]
+            return self._comments([id], "id,count,creator,creation_time,text,tags")[0][1]
         except (KeyError, TypeError):
             raise self._api.garbled() from None
 

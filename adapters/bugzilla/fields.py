@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from adapters.markup import is_signed
 from adapters.report import TRACKED_FIELDS, Change, Comment
 from adapters.tracker import MAX_DESCRIPTION
 
@@ -109,7 +110,11 @@ def see_also(bug: Json, site: str | None) -> dict[str, str]:
 def who_spoke(comments: list[Json]) -> tuple[Comment, ...]:
     """The authors and times of these comments, without the description's."""
     later = (
-        Comment(author=c.get("creator"), time=parse_time(c.get("creation_time") or c["time"]))
+        Comment(
+            author=c.get("creator"),
+            time=parse_time(c.get("creation_time") or c["time"]),
+            by_bot=is_signed(c.get("text")),
+        )
         for c in comments
         if c["count"] != 0
     )

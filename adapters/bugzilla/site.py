@@ -61,6 +61,12 @@ def keywords(api: Api) -> set[str]:
     return {value["name"].casefold() for field in fields for value in field.get("values", ())}
 
 
+def readable_products(api: Api) -> set[str]:
+    """A product that is only `accessible` may be open for filing bugs, and closed for reading."""
+    products = api.get("product", "products", type="selectable", include_fields="name")
+    return {product["name"] for product in products}
+
+
 def require_products(api: Api, names: Collection[str]) -> None:
     """A search in a misspelt product would just find nothing."""
     for finding in _check_products(api, names):

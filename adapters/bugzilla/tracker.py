@@ -8,11 +8,11 @@ from adapters.bugzilla.api import Api
 from adapters.bugzilla.bugs import Bugs, is_id
 from adapters.bugzilla.changes import changes
 from adapters.bugzilla.edits import update_for
-from adapters.bugzilla.fields import Json, parse_time
+from adapters.bugzilla.fields import parse_time
 from adapters.bugzilla.markup import BugzillaMarkup
 from adapters.report import Person, Report
 from adapters.settings import TrackerSettings
-from adapters.tracker import Defaults, Edit, Finding, Page, Refused, TrackerError
+from adapters.tracker import Defaults, Edit, Finding, Page, PostedComment, Refused, TrackerError
 
 WITHDRAWN = "obsolete"  # a comment cannot be edited, but one with this tag is shown collapsed
 
@@ -58,16 +58,33 @@ class BugzillaTracker:
     def url(self, report: Report) -> str | None:
         return f"{self._api.site}/show_bug.cgi?id={report.id}" if is_id(report.id) else None
 
-    def own_comment_time(self, report: Report) -> datetime | None:
-        comments = self._own_comments(report)
-        return parse_time(comments[0]["creation_time"]) if comments else None
+    def readable_products(self, names: Collection[str]) -> set[str]:
+        return site.readable_products(self._api).intersection(names)
 
-    def add_comment(self, report: Report, text: str) -> None:
-        self._api.comment(_id(report), text)
+    def own_comment_time(self, report: Report) -> datetime | None:
+        return next((comment.time for comment in self._own_comments(report)), None)
+
+    def comments_by(self, report: Report, accounts: Collection[str]) -> list[PostedComment]:
+        return [
+            PostedComment(
+                id=str(comment["id"]),
+                time=parse_time(comment["creation_time"]),
+                text=comment["text"],
+                withdrawn=WITHDRAWN in comment.get("tags", ()),
+            )
+            for comment in self._bugs.comments(_id(report))
+            if comment["count"] and comment["creator"] in accounts
+        ]
+
+    def add_comment(self, report: Report, text: str) -> str:
+        return self._api.comment(_id(report), text)
 
     def withdraw_comment(self, report: Report) -> None:
         for comment in self._own_comments(report)[:1]:
-            self._api.tag_comment(comment["id"], WITHDRAWN)
+            self.withdraw(report, comment)
+
+    def withdraw(self, report: Report, comment: PostedComment) -> None:
+        self._api.tag_comment(int(comment.id), WITHDRAWN)
 
     def apply(self, report: Report, edit: Edit) -> None:
         bug = self._bugs.get(report.id)
@@ -80,11 +97,10 @@ class BugzillaTracker:
         products, field = self._settings.products, self._bugs.severity_field
         return site.check(self._api, self.account(), products, field, edits)
 
-    def _own_comments(self, report: Report) -> list[Json]:
+    def _own_comments(self, report: Report) -> list[PostedComment]:
         # With a wrong name the comment would go unrecognised, and be sent again.
         bot = self.account()
-        comments = self._bugs.comments(_id(report)) if bot else []
-        return [comment for comment in comments if comment["count"] and comment["creator"] == bot]
+        return self.comments_by(report, [bot]) if bot else []
 
 
 def _id(report: Report) -> str:

@@ -1,6 +1,6 @@
 """An issue's changelog as a report's history."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from adapters.jira.values import Json, account, choices, moment, text
@@ -47,15 +47,16 @@ def history(issue: Json, severity: Field) -> tuple[Change, ...]:
     return tuple(reversed(changes))
 
 
-def keys_linked_by(issue: Json, who: str) -> set[str]:
-    """The keys of the issues that this account, and nobody else, linked the issue to."""
+def keys_linked_by(issue: Json, accounts: Collection[str]) -> set[str]:
+    """The keys of the issues that these accounts, and nobody else, linked the issue to."""
     links = [
         (item["to"], account(entry.get("author")))
         for entry in (issue.get("changelog") or {}).get("histories", ())
         for item in entry["items"]
         if _name(item) == "link" and item.get("to")
     ]
-    return {key for key, by in links if by == who} - {key for key, by in links if by != who}
+    by_others = {key for key, by in links if by not in accounts}
+    return {key for key, _ in links} - by_others
 
 
 def _undo(

@@ -6,6 +6,7 @@ from typing import Any
 
 from adapters.jira.changelog import Field, history, keys_linked_by
 from adapters.jira.values import Json, account, choice, choices, moment, text
+from adapters.markup import is_signed
 from adapters.report import Change, Comment
 
 INTERNAL = "sd.public.comment"  # the comment property by which Service Management hides one
@@ -44,7 +45,7 @@ def report_fields(
     """Only the fields that the JSON carries.
 
     `severity_field` is a field's id, or its name if the issue comes with `names`. A duplicate
-    link that `own_account` added counts only once the issue is resolved as a duplicate.
+    link that the bot added counts only once the issue is resolved as a duplicate.
     """
     fields = issue["fields"]
     found = {name: read(fields[id]) for id, (name, read) in _DIRECT.items() if id in fields}
@@ -67,7 +68,8 @@ def report_fields(
     if "issuelinks" in fields:
         links = fields["issuelinks"] or ()
         found["links"] = tuple(dict.fromkeys(str(other_end(link)["id"]) for link in links))
-        found["duplicate_of"] = _original(issue, own_account)
+        signers = {comment.author for comment in found.get("comments", ()) if comment.by_bot}
+        found["duplicate_of"] = _original(issue, set(filter(None, {own_account, *signers})))
     return found
 
 
@@ -86,7 +88,14 @@ def is_internal(comment: Json) -> bool:
 
 
 def who_spoke(comments: Iterable[Json]) -> tuple[Comment, ...]:
-    found = (Comment(author=account(c.get("author")), time=moment(c["created"])) for c in comments)
+    found = (
+        Comment(
+            author=account(c.get("author")),
+            time=moment(c["created"]),
+            by_bot=is_signed(text(c.get("body"))),
+        )
+        for c in comments
+    )
     return tuple(sorted(found, key=lambda comment: comment.time))
 
 
@@ -125,11 +134,11 @@ def _resolved(fields: Json, changes: Collection[Change]) -> datetime | None:
     return moment(latest) if latest else None
 
 
-def _original(issue: Json, own_account: str | None) -> str | None:
+def _original(issue: Json, bots: Collection[str]) -> str | None:
     """A link shows only its other end: the duplicate is the one that has an `outwardIssue`."""
     fields = issue["fields"]
     confirmed = "duplicate" in (choice(fields.get("resolution")) or "").casefold()
-    own = keys_linked_by(issue, own_account) if own_account and not confirmed else set()
+    own = set() if confirmed else keys_linked_by(issue, bots)
     for link in fields["issuelinks"] or ():
         kind = f"{link['type'].get('name')} {link['type'].get('outward')}".casefold()
         original = link.get("outwardIssue")

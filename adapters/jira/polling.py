@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from adapters.jira.paging import in_filing_order, minute
 from adapters.jira.projects import Projects
 from adapters.jira.values import Json
 from adapters.settings import TrackerSettings
-from adapters.tracker import Page
+from adapters.tracker import Page, Refused
 
 OVERLAP = 10 * 60_000  # milliseconds by which the search index may lag
 
@@ -31,8 +31,23 @@ class Cursor(msgspec.Struct, frozen=True, omit_defaults=True):
 def changes(
     settings: TrackerSettings, jira: Connection, issues: Issues, projects: Projects, at: str | None
 ) -> Iterator[Page]:
-    cursor = before = msgspec.json.decode(at or "{}", type=Cursor)
-    condition = jql.in_projects(settings.products)
+    """The backfill needs every project. A poll passes over one that has been hidden since."""
+    cursor = msgspec.json.decode(at or "{}", type=Cursor)
+    try:
+        yield from _pass(settings.products, jira, issues, projects, cursor)
+    except Refused:  # Data Center fails the whole search
+        readable = projects.readable(settings.products)
+        if not cursor.updated_from or len(readable) == len(settings.products):
+            raise
+        if readable:
+            yield from _pass(readable, jira, issues, projects, cursor)
+
+
+def _pass(
+    keys: Sequence[str], jira: Connection, issues: Issues, projects: Projects, before: Cursor
+) -> Iterator[Page]:
+    cursor = before
+    condition = jql.in_projects(keys)
     if cursor.updated_from:
         condition += f" AND updated >= {cursor.updated_from}"
     overlap = _Overlap()
@@ -49,12 +64,13 @@ def changes(
             cursor = replace(cursor, filed_from=filed_from, seen=frozenset())
         fresh = [row for digest, row in digests.items() if digest not in before.seen]
         present.update(row["fields"]["project"]["key"] for row in rows)
-        if not fresh and (not last or (at and cursor == before)):
+        if not fresh and (not last or cursor == before != Cursor()):
             continue
         moved = [row["id"] for row in fresh if not issues.is_in_scope(row)]  # the index lags
         reports, restricted = issues.read([row for row in fresh if row["id"] not in moved])
         jira.check_login()
-        projects.require([key for key in settings.products if key not in present])
+        if not before.updated_from:
+            projects.require([key for key in keys if key not in present])
         place = msgspec.json.encode(cursor, order="sorted").decode()
         yield Page(reports, restricted + moved, place)
 

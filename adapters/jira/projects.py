@@ -32,9 +32,14 @@ class Projects:
         kind = project.get("projectTypeKey") or self.get(project["key"]).get("projectTypeKey")
         return kind == "service_desk"
 
+    def readable(self, keys: Sequence[str]) -> list[str]:
+        """Ask Jira which of these projects the account may browse right now."""
+        shown = {project["key"] for project in self._look_up(keys)}
+        return [key for key in keys if key in shown]
+
     def require(self, keys: Sequence[str]) -> None:
         """A search may pass over a hidden project in silence, or take a name or an old key."""
-        shown = {project["key"] for project in self._look_up(keys)}
+        shown = self.readable(keys)
         if missing := [key for key in keys if key not in shown]:
             raise TrackerError(f"Jira shows no project with the key {', '.join(missing)}: {MEND}")
 
@@ -59,7 +64,7 @@ class Projects:
         else:
             for key in keys:
                 with suppress(Refused):
-                    yield self.get(key)
+                    yield self._read_project(key, _hour())
 
     def _read_project(self, key: str, hour: int) -> Json:
         return dict(self._jira.get(f"project/{quote(key, safe='')}"))

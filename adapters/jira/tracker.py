@@ -11,9 +11,10 @@ from adapters.jira.issues import Issues
 from adapters.jira.markup import WikiMarkup
 from adapters.jira.projects import MEND, Projects
 from adapters.jira.writing import Writer
+from adapters.markup import WITHDRAWN
 from adapters.report import Person, Report
 from adapters.settings import TrackerSettings
-from adapters.tracker import Defaults, Edit, Finding, Page, Refused, TrackerError
+from adapters.tracker import Defaults, Edit, Finding, Page, PostedComment, Refused, TrackerError
 
 
 class JiraTracker:
@@ -80,12 +81,28 @@ class JiraTracker:
         return self._writer.own_comment_time(report)
 
     @expecting_jira()
-    def add_comment(self, report: Report, text: str) -> None:
-        self._writer.add_comment(report, text)
+    def readable_products(self, names: Collection[str]) -> set[str]:
+        return set(self._projects.readable(sorted(names)))
 
     @expecting_jira()
+    def comments_by(self, report: Report, accounts: Collection[str]) -> list[PostedComment]:
+        return self._writer.comments_by(report, accounts)
+
+    @expecting_jira()
+    def add_comment(self, report: Report, text: str) -> str:
+        return self._writer.add_comment(report, text)
+
+    @expecting_jira()
+    def edit_comment(self, report: Report, comment: PostedComment, text: str) -> None:
+        self._writer.edit_comment(report, comment, text)
+
+    def withdraw(self, report: Report, comment: PostedComment) -> None:
+        self.edit_comment(report, comment, WITHDRAWN)
+
     def withdraw_comment(self, report: Report) -> None:
-        self._writer.withdraw_comment(report)
+        bot = self.account()
+        for comment in self.comments_by(report, [bot]) if bot else ():
+            self.withdraw(report, comment)
 
     @expecting_jira()
     def apply(self, report: Report, edit: Edit) -> None:

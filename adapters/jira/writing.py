@@ -1,6 +1,6 @@
 """The bot's comment and its edits. Each write is one request, sent once."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from adapters.jira.connection import Connection, Hidden, issue_path
@@ -8,13 +8,13 @@ from adapters.jira.fields import ACCESS_FIELDS, INTERNAL, is_internal, other_end
 from adapters.jira.issues import Issues
 from adapters.jira.projects import Projects
 from adapters.jira.values import Json, account, choice, moment
+from adapters.markup import WITHDRAWN
 from adapters.report import Report
 from adapters.settings import KEY_VARIABLE, TrackerSettings
-from adapters.tracker import Edit, LoginFailed, Refused
+from adapters.tracker import Edit, LoginFailed, PostedComment, Refused
 
 MAX_COMMENT = 32_767  # in UTF-16 units, as Java counts
 MARKER = "triagebot"  # the property that tells the bot's comment from others by the same account
-WITHDRAWN = "This suggestion was withdrawn."
 MEND = "make the account an agent of that service project, then reload the bot"
 
 
@@ -32,7 +32,7 @@ class Writer:
         """Any comment by the account counts: a missed marker must not lead to a second one."""
         return min((moment(c["created"]) for c in self._own_comments(report)), default=None)
 
-    def add_comment(self, report: Report, text: str) -> None:
+    def add_comment(self, report: Report, text: str) -> str:
         if report.product in self._exposed:  # each further try would mail another customer
             raise Refused(f"Jira shows the bot's comments in {report.product} to customers: {MEND}")
         internal = self._projects.is_service_desk(self._current(report)["project"])
@@ -44,15 +44,25 @@ class Writer:
             raise Refused(
                 f"Jira showed the comment on {report.name} to customers, so it was blanked: {MEND}"
             )
+        return str(stored["id"])
 
-    def withdraw_comment(self, report: Report) -> None:
-        comments = self._own_comments(report)
-        for comment in [c for c in comments if self._property(c, MARKER) is not None]:
-            project = self._jira.get(issue_path(report.id), fields="project")["fields"]["project"]
-            body = _comment(WITHDRAWN, internal=self._projects.is_service_desk(project))
-            if comment.get("visibility"):  # an edit without it would lift the restriction
-                body["visibility"] = comment["visibility"]
-            self._jira.send("PUT", f"{issue_path(report.id)}/comment/{comment['id']}", body)
+    def comments_by(self, report: Report, accounts: Collection[str]) -> list[PostedComment]:
+        comments = self._issues.comments(report.id)
+        self._jira.check_login()  # afterwards: a dead key is shown no internal comment
+        return [
+            PostedComment(str(c["id"]), moment(c["created"]), c["body"], c["body"] == WITHDRAWN)
+            for c in sorted(comments, key=lambda comment: int(comment["id"]))
+            if account(c.get("author")) in accounts and self._property(c, MARKER) is not None
+        ]
+
+    def edit_comment(self, report: Report, comment: PostedComment, text: str) -> None:
+        path = issue_path(report.id)
+        project = self._jira.get(path, fields="project")["fields"]["project"]
+        body = _comment(text, internal=self._projects.is_service_desk(project))
+        for stored in self._issues.comments(report.id):
+            if str(stored["id"]) == comment.id and stored.get("visibility"):
+                body["visibility"] = stored["visibility"]  # an edit without it would lift it
+        self._jira.send("PUT", f"{path}/comment/{comment.id}", body)
 
     def apply(self, report: Report, edit: Edit) -> None:
         path = issue_path(report.id)

@@ -128,6 +128,11 @@ class FakeSite(BugzillaSite):
     def advance(self, time):
         self.data.clock += time
 
+    def hide_product(self, product, hidden=True):
+        self.data.hidden.pop(product, None)
+        if hidden:
+            self.data.hidden[product] = self.bot
+
     def disable(self, name):
         self.data.users[name]["can_login"] = False
 
@@ -190,6 +195,9 @@ class RealSite(BugzillaSite):
             headers={**request.headers, "accept-encoding": "identity"},
         )
         return Reply(reply.status, reply.data, {"Content-Type": reply.headers["Content-Type"]})
+
+    def hide_product(self, product, hidden=True):
+        pytest.skip("a product's group controls cannot be set through the API")
 
     def advance(self, time):
         pytest.skip("a real server's clock cannot be set")

@@ -44,6 +44,7 @@ class Data:
         self.tick = timedelta(seconds=1)  # what each write adds to the clock
         self.urlbase = "https://bugs.example.org/"  # not the address by which the bot reaches it
         self.bugs, self.users = {}, {}
+        self.hidden = {}  # product -> the account that it is hidden from
         self._comment_ids = 0
         self.add_user(INBOX)
 
@@ -60,8 +61,13 @@ class Data:
         return self.users[user]["groups"] if user else set()
 
     def can_see(self, user, bug):
+        if not self.sees_product(user, bug["product"]):
+            return False
         involved = user in (bug["creator"], bug["assigned_to"], *bug["cc"])
         return involved or self.groups(user).issuperset(bug["groups"])
+
+    def sees_product(self, user, product):
+        return product not in self.hidden or user not in (None, self.hidden[product])
 
     def bug(self, user, id):
         if not str(id).isdecimal():

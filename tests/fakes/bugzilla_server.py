@@ -112,6 +112,8 @@ class Server:
     def products(self, user, query, body):
         components = [{"name": "General", "default_assigned_to": INBOX}]
         names = [name for name in self.data.products if name in query.get("names", [name])]
+        if query.one("type") == "selectable":  # a hidden product may still be open for filing
+            names = [name for name in names if self.data.sees_product(user, name)]
         return {
             "products": [query.pick({"name": name, "components": components}) for name in names]
         }

@@ -47,6 +47,7 @@ class FakeJira:
         self.public = True  # strangers may read
         self.closed = False  # strangers get 401, whatever they ask
         self.reports_bad_keys = cloud  # in a header; else a bad key passes for none in silence
+        self.hidden_from_bot = set()  # project keys
         self.page_cap = None
         self.result_window = 10_000
         self.unindexed = set()  # ids that search does not find yet
@@ -96,6 +97,9 @@ class FakeJira:
 
     def restrict(self, id):
         self.data.edit(self.data.issues[id], self.people[-1], security=HIDDEN_LEVEL)
+
+    def hide_product(self, product, hidden=True):
+        (self.hidden_from_bot.add if hidden else self.hidden_from_bot.discard)(product)
 
     def move(self, id, product):
         self.data.move(self.data.issues[id], self.people[-1], product)

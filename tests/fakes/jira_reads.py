@@ -52,6 +52,8 @@ class Reads:
         )
 
     def sees_project(self, key):
+        if key in self.site.hidden_from_bot and self.user not in self.site.people:
+            return False
         return self.data.projects[key].browsable and bool(self.user or self.site.public)
 
     def sees(self, issue):

@@ -84,6 +84,9 @@ class LocalSite:
         self._reports[id]["restricted"] = True
         self._save()
 
+    def hide_product(self, product, hidden=True):
+        pytest.skip("a file has no rights")
+
     def move(self, id, product):
         self.change(id, by=self.people[-1], product=product)
 
@@ -94,7 +97,8 @@ class LocalSite:
         comments = []
         for entry in read_entries(bot_file(self.path)):
             if entry.id == id and entry.comment:
-                comments = [entry.comment] if entry.withdrawn else [*comments, entry.comment]
+                at = entry.replaces if entry.withdrawn else len(comments)
+                comments[at : at + 1] = [entry.comment]
         return comments
 
     def fail(self, fault, *, on="writes"):

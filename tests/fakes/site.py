@@ -61,6 +61,9 @@ class Site(Protocol):
     def restrict(self, id: str) -> None:
         """Hide it from the bot and the public, as silently as the real tracker does."""
 
+    def hide_product(self, product: str, hidden: bool = True) -> None:
+        """Take a whole product out of the bot's sight, or give it back. No report changes."""
+
     def move(self, id: str, product: str) -> None:
         """The last of `people` moves it."""
 
