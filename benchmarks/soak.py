@@ -141,7 +141,12 @@ class Soak:
                 self._train(self._config, self._now)
 
     def _start_worker(self) -> Worker:
-        return Worker(self._config, lambda: self._now, tracker=self._tracker)
+        return Worker(
+            self._config,
+            lambda: self._now,
+            tracker=self._tracker,
+            monotonic=lambda: self._now.timestamp(),
+        )
 
     def _hazard(self) -> None:
         if self._now < self._outage_ends:
@@ -172,7 +177,7 @@ class Soak:
             decision = self._worker.ledger.decisions.get(id)
             if self._tracker.bot_comments.get(id):
                 rightful = {"answered"}
-            elif why_not_new(self._tracker.present(id), self._config, BOT):  # people came first
+            elif why_not_new(self._tracker.present(id), self._config, [BOT]):  # people came first
                 rightful = {"skipped", "quiet"}
             else:
                 rightful = {"quiet"}

@@ -79,6 +79,16 @@ class ModelStore:
             with suppress(Damaged):
                 yield self._read(name)[0]
 
+    def damaged(self) -> list[str]:
+        """Name the versions whose files are not what was saved."""
+        damaged = []
+        for name in self.names():
+            try:
+                self._read(name)
+            except Damaged:
+                damaged.append(name)
+        return damaged
+
     def save(self, files: Mapping[str, bytes], facts: dict[str, Any]) -> Version:
         """Add a version, whole or not at all. It does not serve until it is promoted."""
         with self._writing():
@@ -153,7 +163,7 @@ class ModelStore:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        self._folder.mkdir(parents=True, exist_ok=True)
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self._folder / ".lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             shutil.rmtree(self._scratch, ignore_errors=True)  # left by a writer that was killed

@@ -12,6 +12,7 @@ class Reason(Struct, frozen=True):
 
     text: str  # may hold a reporter's words
     reports: tuple[str, ...] = ()
+    plain: str | None = None  # what to say in place of a text that holds a reporter's words
 
 
 class Duplicate(Struct, frozen=True):

@@ -10,7 +10,7 @@ import pytest
 from adapters.settings import TrackerSettings
 from adapters.tracker import TrackerError, open_tracker
 from triagebot.config.loading import load_config
-from triagebot.ingest.sync import sync
+from triagebot.ingest.sync import Sync
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 
@@ -37,7 +37,7 @@ def test_an_adapter_from_another_package_loads_and_syncs(tmp_path, monkeypatch):
     config = load_config(None)
     tracker, history = open_tracker(config.tracker), History(config.state_dir)
     del sys.modules["triagebot_folder"]
-    sync(config, tracker, history, Ledger(config.state_dir), datetime.now(UTC))
+    Sync(config, tracker, history, Ledger(config.state_dir)).run(datetime.now(UTC))
     report = history.get("1")
     assert (report.summary, report.description) == ("Saving fails", "Every time.")
     assert tracker.own_comment_time(report) is None

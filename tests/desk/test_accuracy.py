@@ -8,7 +8,7 @@ import pytest
 from adapters.report import Change, Comment, Report
 from triagebot.config import Config
 from triagebot.desk.accuracy import live_accuracy
-from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import Decision, Shown
 
@@ -17,6 +17,7 @@ LATER = THEN + timedelta(hours=1)
 FIXED = {"resolution": "FIXED", "resolved": LATER}
 DUPLICATE = {"resolution": "DUPLICATE", "resolved": LATER}
 TRIAGED = {"comments": (Comment(author="tess", time=LATER),)}
+BO_ACTS = Comment(author="bo", time=LATER)
 LIKELY, RAISE, FIXERS = (
     Shown(likely=("1",)),
     Shown(severity="critical"),
@@ -29,13 +30,17 @@ def severity(level, who="tess"):
     return {"severity": level, "history": (change,)}
 
 
+def assigned(name, who):
+    return {"assignee": name, "history": (Change(time=THEN, who=who, field="assignee", new=name),)}
+
+
 def tallies(folder, shown, fields, days, state="answered"):
     def report(id, **fields):
         usual = {"reporter": "rita", "severity": "normal", "history": ()}
         return Report(id=id, created=THEN, summary="A bug", **usual | fields)
 
     with closing(History(folder)) as history, closing(Ledger(folder)) as ledger:
-        history.notes.set(OWN_ACCOUNT, "bot")
+        history.add_own_accounts(["bot"])
         history.store(
             [report("1"), report("2", duplicate_of="1"), report("3"), report("9", **fields)]
         )
@@ -60,7 +65,9 @@ def tallies(folder, shown, fields, days, state="answered"):
         (RAISE, severity("minor"), 20, "wrong"),
         (RAISE, FIXED, 1, "wrong"),
         (RAISE, severity("critical", who="bot"), 20, "undecided"),
-        (RAISE, severity("critical", who="bot") | FIXED, 1, "right"),
+        (RAISE, severity("critical", who="bot") | FIXED, 1, "undecided"),
+        (FIXERS, FIXED | assigned("bo", who="bot"), 1, "undecided"),
+        (FIXERS, FIXED | assigned("bo", who="bot") | {"comments": (BO_ACTS,)}, 1, "right"),
         (Shown(severity="minor", upwards=False), severity("trivial"), 1, "right"),
         (FIXERS, FIXED | {"assignee": "bo"}, 1, "right"),
         (FIXERS, FIXED | {"assignee": "cem"}, 1, "wrong"),

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from datetime import timedelta
 from html import unescape
 
 import pytest
@@ -54,7 +55,8 @@ def test_it_links_to_the_tracker_and_writes_nothing_there(triager, site):
     settings = site.settings().model_dump(mode="json", exclude_defaults=True)
     table = "\n".join(f"{name} = {json.dumps(value)}" for name, value in settings.items())
     triager.config.write_text(f"[encoder]\nenabled = false\n[tracker]\n{table}\n")
-    (triager.folder / "state" / "history.sqlite").unlink()
+    for store in "history", "ledger":
+        (triager.folder / "state" / f"{store}.sqlite").unlink()
     new, triaged = site.file("The app crashes"), site.file("The note is lost")
     site.comment(triaged, "On it.", by=site.people[1])
     triager.run("sync")
@@ -150,3 +152,21 @@ def title_in_browser(path, dark):
     command = ["chromium", *flags, "--dump-dom", path.as_uri()]
     browser = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
     return unescape(re.search("<title>(.*?)</title>", browser.stdout)[1])
+
+
+def test_a_report_that_turned_private_is_shown_nowhere_even_before_a_sync(
+    triager, sample, monkeypatch
+):
+    for report in sample.original, sample.severe:
+        triager.amend(report.id, restricted=True)
+    monkeypatch.setattr("triagebot.ingest.access.FRESH", timedelta())  # the demo's checks are old
+    files = triager.folder / "queue.csv", triager.folder / "queue.html"
+    files[0].touch(mode=0o644)
+    shown = triager.run("explain", sample.duplicate.id) + triager.run(
+        "suggest", sample.duplicate.id
+    )
+    shown += triager.run("queue", "--json", "--csv", files[0], "--html", files[1])
+    shown += "".join(file.read_text() for file in files)
+    assert sample.duplicate.summary in shown
+    assert sample.original.summary not in shown and sample.severe.summary not in shown
+    assert {file.stat().st_mode & 0o777 for file in files} == {0o600}

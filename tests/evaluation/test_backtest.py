@@ -25,7 +25,7 @@ from triagebot.evaluation.page import page
 from triagebot.evaluation.replay import replay
 from triagebot.evaluation.rivals import Contest
 from triagebot.evaluation.statistics import Estimate
-from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.storage.history import History
 from triagebot.suggestion import Suggestion
 from triagebot.text.ahead import read_ahead
 from triagebot.triage.policy import depth
@@ -39,7 +39,7 @@ FEW = REPORTS[:120]  # too few to train the networks on, and so quick
 def stored(folder, reports, **settings):
     with closing(History(folder)) as history:
         history.store(reports)
-        history.notes.set(OWN_ACCOUNT, BOT)
+        history.add_own_accounts([BOT])
     return Config(state_dir=folder, encoder={"enabled": False}, **settings)
 
 

@@ -64,7 +64,7 @@ EDITED = report(
 
 
 def test_the_bot_s_own_edits_are_not_evidence():
-    clean = without_own(EDITED, "bot")
+    clean = without_own(EDITED, ["bot"])
     assert (clean.severity, clean.assignee, clean.comments, clean.history) == (
         "normal",
         "team",
@@ -74,13 +74,13 @@ def test_the_bot_s_own_edits_are_not_evidence():
 
 
 def test_its_assignment_counts_from_when_the_assignee_takes_it_up():
-    clean = without_own(replace(EDITED, comments=(Comment(author="ann", time=day(4)),)), "bot")
+    clean = without_own(replace(EDITED, comments=(Comment(author="ann", time=day(4)),)), ["bot"])
     assert (clean.as_of(day(3)).assignee, clean.as_of(day(4)).assignee) == ("team", "ann")
 
 
 def test_a_person_s_correction_starts_from_the_filed_value():
     history = (*EDITED.history, change(2, "tia", "severity", "critical", "major"))
-    clean = without_own(replace(EDITED, severity="major", history=history), "bot")
+    clean = without_own(replace(EDITED, severity="major", history=history), ["bot"])
     assert (clean.as_filed().severity, clean.severity) == ("normal", "major")
 
 

@@ -7,12 +7,13 @@ import sys
 import threading
 import time
 from contextlib import closing, contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from multiprocessing import active_children
 from queue import SimpleQueue
 from uuid import uuid4
 
 import pytest
+from msgspec.structs import replace
 
 from adapters.local import LocalTracker
 from adapters.tracker import Page, Unavailable
@@ -20,12 +21,15 @@ from model_store import ModelStore
 from tests.service.bots import Bot
 from triagebot.clock import wall_clock
 from triagebot.errors import UserError
-from triagebot.service import daemon
+from triagebot.service import daemon, locks
 from triagebot.service.daemon import Daemon, run_once
+from triagebot.service.health import check
 from triagebot.service.retraining import train
 from triagebot.service.worker import Worker
+from triagebot.storage.history import History
+from triagebot.storage.ledger import Ledger
 
-PATIENCE = 180  # seconds; only a failing test waits so long
+PATIENCE = 90  # seconds; only a failing test waits so long
 
 
 def until(condition):
@@ -83,7 +87,7 @@ def _quick_timers(monkeypatch):
 
 @contextmanager
 def running(bot, clock=wall_clock):
-    served = Daemon(bot.config, clock)
+    served = Daemon(lambda: bot.config, clock)
     served.start()
     try:
         yield served
@@ -110,7 +114,9 @@ def test_the_life_of_a_service(story, tmp_path, systemd):
 
         bot.configure(schedule__retrain="at dawn")
         process.send_signal(signal.SIGHUP)
-        until(lambda: "the old one stays" in log.read_text())
+        until(lambda: "config refused" in log.read_text())
+        with pytest.raises(UserError, match="not valid"):
+            bot.command("check-config")
         assert bot.commented() == []
 
         bot.configure()
@@ -121,6 +127,9 @@ def test_the_life_of_a_service(story, tmp_path, systemd):
     finally:
         process.kill()
     assert bot.commented() == [story.duplicate.id]
+    assert bot.health(wall_clock()).alarms == [
+        "the live daemon has stopped: start it again, and see its log for why"
+    ]
     assert "STOPPING=1" in systemd.since_last_asked()
     events = [json.loads(line)["event"] for line in log.read_text().splitlines()]
     assert {"started", "new model promoted", "config reloaded", "stopped"} <= set(events)
@@ -142,7 +151,7 @@ def test_the_watchdog_hears_a_long_sync_and_not_a_stuck_one(bot, systemd, monkey
             yield page
 
     monkeypatch.setattr(LocalTracker, "changes", changes)
-    served = Daemon(bot.config, wall_clock)
+    served = Daemon(lambda: bot.config, wall_clock)
     served.start()
     try:
         asking.get(timeout=PATIENCE)
@@ -203,12 +212,85 @@ def test_polls_pause_for_as_long_as_the_tracker_asks(bot, monkeypatch):
         raise Unavailable("too many requests", retry_after=600)
 
     monkeypatch.setattr(LocalTracker, "account", account)
-    now = wall_clock()
-    with closing(Worker(bot.config, lambda: now)) as worker:
+    now = 0
+    with closing(Worker(bot.config, wall_clock, monotonic=lambda: now)) as worker:
         with pytest.raises(Unavailable):
             worker.poll()
-        now += timedelta(seconds=599)
+        now += 599
         assert not worker.poll()
-        now += timedelta(seconds=1)
+        now += 1
         with pytest.raises(Unavailable):
             worker.poll()
+
+
+def copies(story, count):
+    return [replace(story.duplicate, id=str(9000 + n)) for n in range(count)]
+
+
+@pytest.mark.parametrize("reloaded", [True, False])
+def test_going_dry_stops_the_very_next_write(bot, story, monkeypatch, reloaded):
+    add_comment, started = LocalTracker.add_comment, SimpleQueue()
+
+    def then_go_dry(tracker, report, text):
+        bot.configure(dry_run=True)
+        if reloaded:
+            started.get(timeout=PATIENCE).reload()
+        return add_comment(tracker, report, text)
+
+    monkeypatch.setattr(LocalTracker, "add_comment", then_go_dry)
+    bot.file(*copies(story, 25))
+    expected = {"answered": 1, "dry" if reloaded else "waiting": 24}
+    with running(bot) as served:
+        started.put(served)
+        until(lambda: bot.health(wall_clock()).decisions == expected)
+        if not reloaded:
+            until(lambda: "no longer live" in "".join(bot.health(wall_clock()).alarms))
+    assert len(bot.commented()) == 1
+
+
+@pytest.mark.parametrize("mistake", ["dry_run = True", 'schedule.wait = "1m"\nstate_dir = "new"'])
+def test_a_failed_reload_pauses_writing_until_the_config_is_good(bot, story, mistake):
+    def alarms():
+        with closing(History(good.state_dir)) as history, closing(Ledger(good.state_dir)) as ledger:
+            return "".join(check(good, history, ledger, wall_clock()).alarms)
+
+    bot.configure(schedule__poll="0.1s")
+    good, text = bot.config, bot.path.read_text()
+    with locks.DAEMON.hold(good.state_dir), running(bot) as served, bot.ledger() as ledger:
+        bot.path.write_text(f"{mistake}\n{text}")
+        served.reload()
+        until(lambda: "paused until the config is good" in alarms())
+        bot.file(story.duplicate)
+        until(lambda: (d := ledger.decisions.get(story.duplicate.id)) and "paused" in d.why)
+        assert bot.commented() == []
+        bot.path.write_text(text)
+        until(bot.commented)
+        until(lambda: not alarms())
+
+
+@pytest.mark.parametrize("step", [timedelta(hours=-1), timedelta(days=365)])
+def test_polls_go_on_when_the_clock_is_stepped(bot, story, monkeypatch, step):
+    class Stepped(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime.now(tz) + step
+
+    bot.configure(schedule__poll="0.1s")
+    with running(bot):
+        monkeypatch.setattr("apscheduler.schedulers.base.datetime", Stepped)
+        time.sleep(0.3)
+        bot.file(story.duplicate)
+        until(bot.commented)
+
+
+def test_a_training_ends_with_its_killed_daemon(story, tmp_path):
+    bot = Bot(tmp_path, story.end)
+    bot.file(*story.reports)
+    command = [sys.executable, "-m", "triagebot", "--config", bot.path, "run"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            until(lambda: locks.TRAINING.is_held(bot.config.state_dir))
+        finally:
+            process.kill()
+    until(lambda: not locks.TRAINING.is_held(bot.config.state_dir))
+    assert ModelStore(bot.config.models_dir).names() == []

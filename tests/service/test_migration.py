@@ -1,3 +1,4 @@
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -6,13 +7,14 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
+from adapters.local import bot_file
 from model_store import ModelStore, StoreError
 from tests.service.bots import Bot
 from tests.service.old_state import EDIT, END, FOLDER, NOW
 from triagebot.errors import UserError
 from triagebot.service.daemon import run_once
-from triagebot.storage import ledger as ledger_module
 from triagebot.storage.history import History
+from triagebot.storage.ledger import migrations
 
 
 @pytest.fixture
@@ -52,8 +54,8 @@ def test_the_bot_goes_on_from_the_first_format(old):
 
 
 def test_a_migration_backs_up_the_ledger_first(old, monkeypatch):
-    later = (*ledger_module.MIGRATIONS, "DELETE FROM absences")
-    monkeypatch.setattr(ledger_module, "MIGRATIONS", later)
+    later = (*migrations.MIGRATIONS, "DELETE FROM absences")
+    monkeypatch.setattr(migrations, "MIGRATIONS", later)
     with old.ledger() as ledger:
         assert ledger.absences.at(NOW) == {}
     with closing(sqlite3.connect(old.config.state_dir / "ledger.format-1.bak")) as backup:
@@ -71,3 +73,18 @@ def test_a_newer_format_is_refused(old, file, words):
             database.execute("PRAGMA user_version = 99")
     with pytest.raises((UserError, StoreError), match=r"has format 99.*upgrade"):
         old.command(*words)
+
+
+def test_a_purge_reaches_the_backup_and_the_comments_of_the_first_format(old):
+    backup = old.config.state_dir / "ledger.format-1.bak"
+    with closing(History(old.config.state_dir)) as history, old.ledger() as ledger:
+        quoted = next(id for d in ledger.decisions.since(END) for id in d.shown.similar)
+        words = history.get(quoted).summary.encode()
+    files = backup, bot_file(old.tracker)
+    assert [words in file.read_bytes() for file in files] == [True, True]
+    with old.tracker.open("a") as file:
+        print(json.dumps({"id": quoted, "restricted": True}), file=file)
+    old.command("sync")
+    assert [words in file.read_bytes() for file in files] == [False, False]
+    with closing(sqlite3.connect(backup)) as database:
+        assert database.execute("SELECT count(*) FROM decisions").fetchone() == (3,)

@@ -6,11 +6,13 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
+from adapters.local import LocalTracker
 from model_store import ModelStore, StoreError, disk
 from tests.service.bots import Bot
 from triagebot.card import Score
 from triagebot.clock import wall_clock
 from triagebot.errors import UserError
+from triagebot.ingest.sync import Sync
 from triagebot.service import locks
 from triagebot.service.daemon import run_once
 from triagebot.service.retraining import train
@@ -43,13 +45,61 @@ def test_train_prints_the_scores_and_prunes(bot, next_fit):
     assert [(model["name"], model["active"]) for model in listed] == [("v3", True), ("v2", False)]
 
 
-def test_an_empty_tracker_trains_and_is_told_what_it_lacks(tmp_path):
+def test_there_is_no_training_before_the_first_sync_has_finished(story, tmp_path):
+    bot = Bot(tmp_path, story.end)
+    with pytest.raises(UserError, match="no reports to learn from"):
+        bot.command("train")
+    assert bot.command("run", "--once").exit_code == 0
+    bot.file(*story.reports)
+    with closing(History(bot.config.state_dir)) as history, bot.ledger() as ledger:
+        tracker = LocalTracker(bot.config.tracker)
+        Sync(bot.config, tracker, history, ledger, stopping=lambda: True).run(wall_clock())
+    with pytest.raises(UserError, match="has not finished"):
+        bot.command("train")
+    assert (active(bot), alarms(bot).count("training")) == (None, 0)
+
+
+def test_a_tiny_tracker_trains_and_is_told_what_it_lacks(story, tmp_path):
     bot = Bot(tmp_path, wall_clock())
+    bot.file(story.reports[0])
+    bot.command("sync")
     printed = bot.command("train").stdout
     limits = json.loads(bot.command("models", "show", "--json").stdout)["card"]["limits"]
     assert limits
     assert all(limit in printed for limit in limits.values())
     assert bot.command("status").exit_code == 0
+
+
+def test_reports_wait_for_a_new_model_once_the_history_has_outgrown_the_old(bot, story, next_fit):
+    next_fit(reports=200)
+    train(bot.config, wall_clock())
+    next_fit(scores=HOPELESS)
+    bot.file(story.duplicate)
+    run_once(bot.config, wall_clock)
+    run_once(bot.config, wall_clock)
+    with bot.ledger() as ledger:
+        assert ledger.decisions.get(story.duplicate.id).suggestion.model == active(bot) == "v3"
+
+
+def test_the_good_model_stays_while_a_product_is_hidden(bot, story, next_fit, monkeypatch):
+    bot.configure(schedule__retrain="* * * * *")
+    bot.file(replace(story.vague, product="Other"))
+    monkeypatch.setattr(LocalTracker, "visible", lambda _, ids: {story.vague.id} & set(ids))
+    run_once(bot.config, lambda: wall_clock() + timedelta(minutes=5))
+    assert ModelStore(bot.config.models_dir).names() == ["v1"]
+    assert "lacks the hidden product" in bot.command("train").stdout
+    assert active(bot) == "v1"
+
+
+def test_one_poll_with_the_clock_a_year_ahead_holds_nothing_up(bot, story, next_fit):
+    bot.configure(schedule__retrain="30 3 * * *", answer__writes_per_hour=1)
+    bot.file(story.duplicate)
+    run_once(bot.config, lambda: wall_clock() + timedelta(days=365))
+    run_once(bot.config, wall_clock)
+    assert active(bot) == "v3"
+    bot.file(story.severe)
+    run_once(bot.config, lambda: wall_clock() + timedelta(minutes=61))
+    assert bot.commented() == [story.duplicate.id, story.severe.id]
 
 
 def test_a_refused_model_raises_an_alarm_until_someone_decides(bot, next_fit):
@@ -88,31 +138,13 @@ def test_a_rollback_holds_through_trainings_until_it_is_released(bot, next_fit):
 
 
 @pytest.mark.parametrize("what", [{"restricted": True}, {"description": None}])
-@pytest.mark.parametrize("obstacle", ["gate", "hold"])
-def test_no_model_that_learnt_from_a_purged_report_outlives_the_next_training(
-    bot, story, next_fit, what, obstacle
-):
+def test_a_purge_leaves_the_gate_and_the_rollback_in_place(bot, story, next_fit, what):
     bot.command("train")
-    if obstacle == "gate":
-        next_fit(scores=HOPELESS)
-    else:
-        bot.command("models", "rollback")
     with closing(History(bot.config.state_dir)) as history:
         history.store([replace(story.reports[0], **what)])
-    assert "v2, v1" in bot.command("train").stdout
-    store = ModelStore(bot.config.models_dir)
-    assert (store.names(), store.active(), store.held()) == (["v3"], "v3", False)
-
-
-def test_a_model_that_never_saw_the_purged_report_stands_in(bot, story, next_fit):
-    bot.file(story.duplicate)
-    bot.command("sync")
-    bot.command("train")
-    bot.file(replace(story.duplicate, restricted=True))
-    bot.command("sync")
     next_fit(scores=HOPELESS)
-    assert train(bot.config, wall_clock()).outcome == "refused"
-    assert (ModelStore(bot.config.models_dir).names(), active(bot)) == (["v3", "v1"], "v1")
+    assert (train(bot.config, wall_clock()).outcome, active(bot)) == ("refused", "v2")
+    assert "v1 is active" in bot.command("models", "rollback").stdout
 
 
 def test_a_version_that_cannot_serve_is_not_promoted_by_hand(bot, next_fit):

@@ -1,3 +1,4 @@
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -60,3 +61,30 @@ def test_an_override_counts_from_when_it_was_set_until_it_is_reset(tmp_path):
     assert current_schedule(config, ledger, now).due is None
     override_schedule(ledger, None, now)
     assert current_schedule(config, ledger, now).due == missed
+
+
+@pytest.fixture
+def zone(monkeypatch):
+    def set_zone(name):
+        monkeypatch.setenv("TZ", name)
+        time.tzset()
+
+    yield set_zone
+    monkeypatch.undo()
+    time.tzset()
+
+
+@pytest.mark.parametrize(("name", "hour"), [("UTC0", 3), (":UTC", 3), ("EST5", 8)])
+def test_the_zone_may_be_given_in_any_form_that_the_system_knows(zone, name, hour):
+    zone(name)
+    midnight = datetime(2026, 7, 1, tzinfo=UTC)
+    assert next_run("30 3 * * *", midnight) == midnight.replace(hour=hour, minute=30)
+
+
+@pytest.mark.parametrize("day", [datetime(2026, 3, 28, 12), datetime(2026, 10, 24, 12)])  # noqa: DTZ001
+def test_a_daily_run_in_the_skipped_or_repeated_hour_comes_once(zone, day):
+    zone("CET-1CEST,M3.5.0,M10.5.0/3")
+    first = next_run("30 2 * * *", day.replace(tzinfo=UTC))
+    for lasting in timedelta(seconds=5), timedelta(minutes=45):
+        second = next_run("30 2 * * *", first + lasting)
+        assert [run.astimezone().day - day.day for run in (first, second)] == [1, 2]

@@ -1,4 +1,7 @@
 import json
+import os
+import shutil
+import sqlite3
 import subprocess
 import sys
 from contextlib import closing
@@ -11,8 +14,10 @@ from adapters.local import LocalTracker
 from adapters.tracker import Refused, Unavailable
 from triagebot.card import Cutoff
 from triagebot.clock import wall_clock
-from triagebot.errors import UserError
+from triagebot.desk.accuracy import Tally
+from triagebot.errors import StorageError, UserError
 from triagebot.service.daemon import run_once
+from triagebot.service.records import LIVE_ACCURACY
 from triagebot.service.retraining import train
 from triagebot.service.worker import Worker
 
@@ -88,11 +93,75 @@ def test_a_dead_daemon_and_an_old_model_raise_alarms(bot):
     assert "v1 is stale" in bot.health(wall_clock() + timedelta(days=101)).alarms[1]
 
 
-def test_a_report_set_aside_is_shown_with_its_cause(bot, story, monkeypatch):
-    monkeypatch.setattr(LocalTracker, "add_comment", failing(Refused("it is locked")))
+@pytest.mark.parametrize("error", [Refused("it is locked"), Unavailable("it is locked")])
+def test_a_comment_that_fails_is_an_alarm_with_its_cause(bot, story, monkeypatch, error):
+    monkeypatch.setattr(LocalTracker, "add_comment", failing(error))
     bot.file(story.duplicate)
-    run_once(bot.config, wall_clock)
-    assert f"{story.duplicate.id}: it is locked" in bot.command("status").stdout
+    for _ in range(2):
+        with pytest.raises(UserError, match="1 report is unanswered after a failure: it is locked"):
+            bot.command("run", "--once")
+    assert bot.command("status").exit_code == 1
+
+
+def test_a_refused_edit_is_an_alarm(bot, story, next_fit, monkeypatch):
+    next_fit(cutoffs={"duplicate": (Cutoff(0.3, 0.9, 0.1),)})
+    train(bot.config, wall_clock())
+    monkeypatch.setattr(LocalTracker, "apply", failing(Refused("no right")))
+    bot.configure(actions__label="maybe")
+    bot.file(story.duplicate)
+    with pytest.raises(UserError, match=r"could not set the label.*no right"):
+        bot.command("run", "--once")
+
+
+def test_reports_that_wait_on_the_cap_are_an_alarm(bot, story):
+    bot.configure(answer__writes_per_hour=1)
+    bot.file(*(replace(story.duplicate, id=str(9000 + n)) for n in range(4)))
+    with pytest.raises(UserError, match=r"3 reports are waiting, as answer\.writes_per_hour"):
+        bot.command("run", "--once")
+
+
+def test_a_full_disk_is_an_alarm(bot, monkeypatch):
+    usage = shutil.disk_usage(bot.folder)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=4096))
+    assert "the disk is full" in "".join(bot.health(wall_clock()).alarms)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "alarm"), [(5, 25, True), (21, 9, False), (0, 4, False)]
+)
+def test_a_live_precision_clearly_below_the_wanted_is_an_alarm(bot, right, wrong, alarm):
+    with bot.ledger() as ledger:
+        LIVE_ACCURACY.write(ledger, [Tally("fixers", 30, right, wrong, 0, wanted=0.8)])
+    assert ("below the wanted 80%" in "".join(bot.health(wall_clock()).alarms)) == alarm
+
+
+def test_doctor_does_not_pass_what_can_never_fire(bot, next_fit):
+    next_fit(cutoffs=fixers_right(0.1) | {"assignee": (Cutoff(0.5, 0.95, 0.3),)})
+    train(bot.config, wall_clock())
+    by_default = bot.command("doctor")
+    assert by_default.exit_code == 0 and "off  fixers" in by_default.stdout
+    bot.configure(fixers__precision=0.8, actions__assign=True)
+    asked = bot.command("doctor")
+    assert asked.exit_code == 1
+    assert "FAIL fixers" in asked.stdout and "FAIL set assignee" in asked.stdout
+
+
+@pytest.mark.parametrize(("store", "remedy"), [("history", "sync"), ("ledger", "backup")])
+def test_a_truncated_database_is_named_with_its_remedy(bot, store, remedy):
+    path = bot.config.state_dir / f"{store}.sqlite"
+    os.truncate(path, path.stat().st_size // 2)
+    with pytest.raises(StorageError, match=f"{store}.sqlite is damaged.*{remedy}"):
+        bot.command("status")
+    assert f"{store}.sqlite is damaged" in bot.command("doctor").stdout
+
+
+def test_doctor_finds_a_damaged_report_and_a_sync_mends_it(bot):
+    with closing(sqlite3.connect(bot.config.state_dir / "history.sqlite")) as database, database:
+        database.execute("UPDATE reports SET body = x'ff00' WHERE id = '1007'")
+    assert "damaged reports (1007)" in bot.command("doctor").stdout
+    assert bot.command("queue").exit_code == 0
+    bot.command("sync")
+    assert bot.command("doctor").exit_code == 0
 
 
 def test_a_section_is_an_alarm_only_if_it_switched_itself_off(bot, next_fit):

@@ -7,10 +7,14 @@ from adapters.tracker import open_tracker
 from triagebot.card import Cutoff, ModelCard
 from triagebot.config import Config
 from triagebot.evidence.accounts import Account
+from triagebot.ingest.sync import Sync
+from triagebot.service.health import check
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.suggestion import Duplicate, Fixer, Reason, Severity, SeverityHint, Suggestion
 from triagebot.triage.cycle import Cycle
+from triagebot.triage.outbox import Outbox
+from triagebot.triage.undo import Undo
 
 ALL_ACTIONS = {"assign": True, "set_severity": True, "link": True, "label": "maybe-duplicate"}
 # Each claim held the precision of its own probability.
@@ -60,12 +64,16 @@ class ForeseeableEngine:
         self.meanwhile(report)
         severity = None
         if "crash" in report.summary:
-            hint = SeverityHint(self.severe, 0.85, True, (Reason('it says "crash"'),))
+            hint = SeverityHint(
+                self.severe, 0.85, True, (Reason('it says "crash"', plain="a word in it is grave"),)
+            )
             severity = Severity(self.severe, {self.severe: 0.85}, hint=hint)
         reasons = (Reason("fixed the similar", tuple(ids[:2])), Reason("knows the component"))
         return Suggestion(
             report.id,
-            tuple(Duplicate(id, 0.9, (Reason(f'both say "{topic}"'),)) for id in ids),
+            tuple(
+                Duplicate(id, 0.9, (Reason(f'both say "{topic}"', plain="alike"),)) for id in ids
+            ),
             severity,
             tuple(Fixer(name, p, reasons) for name, p in self.fixers.items() if ids),
             model="v1",
@@ -102,6 +110,22 @@ class Bot:
     def cycle_with(self, tracker, engine, **options):
         parts = (self.config, tracker, self.history, self.ledger, engine, self.site.now)
         return Cycle(*parts, out=self.printed.append, **options)
+
+    @property
+    def cites_by_number(self):
+        return self.config.tracker.kind == "bugzilla"
+
+    def sync(self, **options):
+        stopping = options.pop("stopping", lambda: False)
+        parts = (self.config, self.tracker, self.history, self.ledger)
+        return Sync(*parts, stopping=stopping).run(self.site.now(), **options)
+
+    def undo(self):
+        parts = (self.config, self.tracker, self.history, self.ledger)
+        return Undo(*parts, Outbox(*parts, self.site.now), self.printed.append)
+
+    def alarms(self):
+        return check(self.config, self.history, self.ledger, self.site.now()).alarms
 
     def poll(self):
         return self.cycle.poll()

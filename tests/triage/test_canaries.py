@@ -64,6 +64,7 @@ def test_the_key_is_nowhere_whatever_fails(site, bot, heard):
     site.revoke_key()
     poll()
     site.revoke_key(False)
+    site.advance(timedelta(minutes=6))  # for the unclear writes
     bot.start().poll()
     comments = [text for id in ids for text in site.bot_comments(id)]
     assert len(comments) == len(ids) and tracebacks

@@ -75,7 +75,7 @@ def test_an_outage(site, bot, fault, on):
         with suppress(TrackerError):
             bot.poll()
     site.fail(None, on=on)
-    site.advance(timedelta(minutes=1))
+    site.advance(timedelta(minutes=6))
     bot.poll()
     assert [len(site.bot_comments(id)) for id in ids] == [1, 1]
     assert bot.ledger.decisions.counts() == {"answered": 2}
@@ -138,19 +138,20 @@ def test_a_person_who_acts_after_the_comment_stops_the_edits(site, bot):
     assert [w.state for w in bot.ledger.writes.of(id)] == ["done"] + 4 * ["dropped"]
 
 
-@pytest.mark.parametrize("end", [Unavailable("timed out"), Killed()])
-def test_a_comment_that_arrives_late_is_not_sent_again(site, bot, end):
+@pytest.mark.parametrize("seconds", [0, 60])
+@pytest.mark.parametrize("end", [Unavailable("HTTP 502"), Killed()])
+def test_a_comment_that_arrives_late_is_not_sent_again(site, bot, end, seconds):
     id = site.file("Saving drops a page")
     late = []
 
     def time_out(call):
         late.append(call)
-        site.advance(timedelta(seconds=60))
+        site.advance(timedelta(seconds=seconds))
         raise end
 
     with suppress(Killed):
         bot.cycle_with(Wrapped(bot.tracker, {"add_comment"}, time_out), bot.engine).poll()
-    site.advance(timedelta(seconds=60))
+    site.advance(timedelta(seconds=75))
     assert bot.start().poll() == {"waiting": 1}
     late[0]()
     assert bot.poll() == {"answered": 1}
@@ -170,11 +171,15 @@ def test_a_report_on_which_the_tracker_keeps_failing_blocks_no_other(site, bot, 
     bot.tracker.add_comment = failing
     bot.poll()
     assert len(site.bot_comments(good)) == 1
-    bot.poll()
-    bot.poll()
+    assert str(error) in "".join(bot.alarms())
+    for _ in range(2):
+        site.advance(timedelta(minutes=6))
+        bot.poll()
     assert (bot.decision(bad).state, bot.decision(bad).why) == ("set aside", str(error))
+    site.advance(timedelta(minutes=6))
     bot.start().poll()
     assert len(site.bot_comments(bad)) == 1
+    assert bot.alarms() == []
 
 
 def test_a_dry_run_does_not_finish_a_live_runs_edits(site, bot):

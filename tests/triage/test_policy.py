@@ -251,7 +251,7 @@ def test_the_roster_says_why_not(name, why):
 )
 def test_only_a_persons_touch_ends_newness(author, new):
     report = replace(REPORT, comments=(Comment(author=author, time=NOW),))
-    assert (rules.why_not_new(report, Config(), "bot", PEOPLE) is None) == new
+    assert (rules.why_not_new(report, Config(), ["bot"], PEOPLE) is None) == new
 
 
 @pytest.mark.parametrize("setting", ["products", "components", "types"])

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 from structlog.testing import capture_logs
 
 from tests.fakes.sites import only
@@ -11,7 +12,6 @@ from triagebot.engine import Engine
 from triagebot.errors import UserError
 from triagebot.service.daemon import run_once
 from triagebot.service.locks import DAEMON
-from triagebot.storage.history import OWN_ACCOUNT
 
 
 class TestDryUntilTold:
@@ -215,6 +215,7 @@ class TestPrivateStaysPrivate:
         assert b"okapi" not in bot.stored()
 
     def test_the_daily_sweep_purges_it_with_every_quotation(self, site, bot):
+        bot.start(privacy={"always_quote": True})
         secret = site.file("Okapi makes it crash", "More on okapi.")
         quoting = site.file("Saving drops a page")
         site.change(secret, by=site.people[0], summary="Saving okapi makes it crash")
@@ -284,7 +285,7 @@ class TestSpeaksOnlyWhenItHelps:
         (comment,) = site.bot_comments(id)
         assert f"(90%, fixed on {bot.tracker.fetch(original).resolved:%Y-%m-%d})" in comment
         assert f"fixed the similar {bot.reference(original)}" in comment
-        assert 'it says "crash"' in comment
+        assert ("a word in it is grave" if bot.cites_by_number else 'it says "crash"') in comment
 
     def test_a_young_tracker_gets_no_figure_and_no_action(self, site, bot):
         bot.engine.card = card(claims=())
@@ -301,7 +302,7 @@ class TestTextStaysText:
         hostile = "Saving \x1b[31m@all [~admin] https://example.org/x \u202e{code}"
         site.change(site.file(hostile), by=site.people[1], severity=site.severities[2])
         id = site.file(hostile)
-        bot.start(dry_run=True).poll()
+        bot.start(dry_run=True, privacy={"always_quote": True}).poll()
         bot.start(dry_run=False).poll()
         (comment,) = site.bot_comments(id)
         assert "admin" in comment
@@ -327,5 +328,7 @@ class TestItDoesNotLearnFromItself:
         assert bot.history.get(id).assignee == site.people[2]
         assert evidence() == before
 
-        bot.history.notes.set(OWN_ACCOUNT, None)  # the same acts, taken for a person's, do count
+        # The same acts, taken for a person's, do count.
+        bot.history.notes.set("own accounts", None)
+        bot.history.store([replace(bot.history.get(id), comments=())])
         assert evidence() != before

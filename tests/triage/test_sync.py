@@ -6,8 +6,7 @@ from msgspec.structs import replace
 from adapters.settings import KEY_VARIABLE
 from adapters.tracker import LoginFailed
 from tests.fakes.sites import one_of_each
-from triagebot.ingest.sync import sync
-from triagebot.storage.history import OWN_ACCOUNT
+from triagebot.storage.history import ACCOUNT
 
 pytestmark = one_of_each
 
@@ -22,7 +21,7 @@ def test_a_poll_with_nothing_new_is_cheap(site, bot):
     requests, statements = site.requests, []
     bot.history._db.set_trace_callback(statements.append)
     assert not bot.poll()
-    assert site.requests - requests <= 3
+    assert site.requests - requests <= 4
     assert not [s for s in statements if "FROM reports" in s and "max(revision)" not in s]
 
 
@@ -30,7 +29,7 @@ def test_it_names_the_bots_account_and_reads_the_assignees(site, bot, original):
     site.change(original, by=site.people[1], assignee=site.people[2])
     site.disable(site.people[2])
     bot.poll()
-    assert bot.history.notes.get(OWN_ACCOUNT) == site.bot
+    assert bot.history.notes.get(ACCOUNT) == site.bot
     assert not bot.history.people()[site.people[2]].enabled
 
 
@@ -45,10 +44,9 @@ def test_a_change_of_products_brings_in_the_old_reports_and_drops_the_others(sit
 
 
 def test_a_stopped_sync_resumes(site, bot, original):
-    stores = (bot.config, bot.tracker, bot.history, bot.ledger)
-    sync(*stores, site.now(), stopping=lambda: True)
+    bot.sync(stopping=lambda: True)
     later = site.file("Printing is slow")
-    sync(*stores, site.now())
+    bot.sync()
     assert set(bot.history.ids()) == {original, later}
 
 

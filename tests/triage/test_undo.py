@@ -3,13 +3,8 @@ import pytest
 from adapters.tracker import Unavailable
 from tests.fakes.sites import one_of_each
 from tests.triage.bot import ALL_ACTIONS
-from triagebot.triage.outbox import Outbox
 
 pytestmark = one_of_each
-
-
-def outbox(bot):
-    return Outbox(bot.config, bot.tracker, bot.ledger, bot.site.now, bot.printed.append)
 
 
 @pytest.fixture
@@ -21,11 +16,11 @@ def before(site, bot):
 
 
 def test_it_takes_everything_back_and_the_report_gets_no_second_comment(site, bot, before):
-    assert outbox(bot).undo(outbox(bot).plan_undo(before.id)) == 5
+    assert bot.undo().run(bot.undo().plan(before.id)) == 5
     after = bot.tracker.fetch(before.id)
     assert (after.assignee, after.severity) == (before.assignee, before.severity)
     assert (after.links, after.labels) == ((), ())
-    assert outbox(bot).plan_undo(before.id) == []
+    assert bot.undo().plan(before.id) == []
     bot.lose_state()
     bot.start().poll()
     assert len(site.bot_comments(before.id)) == 1
@@ -33,10 +28,10 @@ def test_it_takes_everything_back_and_the_report_gets_no_second_comment(site, bo
 
 def test_what_a_person_set_stays_even_if_set_after_the_plan_was_shown(site, bot, before):
     site.change(before.id, by=site.people[1], severity=site.severities[2])
-    steps = outbox(bot).plan_undo(before.id)
+    steps = bot.undo().plan(before.id)
     assert [step.write.edit.field for step in steps if step.why_not] == ["severity"]
     site.change(before.id, by=site.people[1], assignee=site.people[4])
-    assert outbox(bot).undo(steps) == 3
+    assert bot.undo().run(steps) == 3
     after = bot.tracker.fetch(before.id)
     assert (after.assignee, after.severity) == (site.people[4], site.severities[2])
 
@@ -44,15 +39,15 @@ def test_what_a_person_set_stays_even_if_set_after_the_plan_was_shown(site, bot,
 def test_it_respects_the_dry_run(site, bot, before):
     bot.start(dry_run=True)
     writes = site.writes
-    assert outbox(bot).undo(outbox(bot).plan_undo(before.id)) == 0
+    assert bot.undo().run(bot.undo().plan(before.id)) == 0
     assert (site.writes, len(bot.printed)) == (writes, 5)
 
 
 def test_it_can_be_run_again_after_a_dropped_connection(site, bot, before):
     site.fail("drop after storing")
     with pytest.raises(Unavailable):
-        outbox(bot).undo(outbox(bot).plan_undo(before.id))
+        bot.undo().run(bot.undo().plan(before.id))
     site.fail(None)
-    assert outbox(bot).undo(outbox(bot).plan_undo(before.id)) == 5
+    assert bot.undo().run(bot.undo().plan(before.id)) == 5
     assert bot.tracker.fetch(before.id).assignee == before.assignee
     assert bot.ledger.writes.unsettled() == []

@@ -1,6 +1,5 @@
 """Gathers the commands, and turns an expected failure into one line."""
 
-import sqlite3
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -8,10 +7,8 @@ from typing import Annotated
 
 import typer
 
-from adapters.tracker import TrackerError
-from model_store import StoreError
-from triagebot.cli import demo, desk, evaluate, importing, models, service, setup, suggest
-from triagebot.errors import UserError
+from triagebot.cli import demo, desk, evaluate, importing, models, service, setup, state, suggest
+from triagebot.errors import EXPECTED
 from triagebot.terminal import printable
 
 app = typer.Typer(
@@ -20,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, and so the key
 )
-for module in demo, setup, importing, suggest, service, desk, evaluate, models:
+for module in demo, setup, importing, suggest, service, state, desk, evaluate, models:
     app.add_typer(module.commands)
 
 
@@ -45,5 +42,5 @@ def run() -> None:
         sys.stdout.reconfigure(errors="replace")
     try:
         app()
-    except (UserError, TrackerError, StoreError, OSError, sqlite3.Error) as error:
+    except EXPECTED as error:
         sys.exit(f"triagebot: {printable(str(error))}")

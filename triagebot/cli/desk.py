@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from triagebot.cli.options import AsJson, check_folders
+from triagebot.cli.options import AsJson, check_folders, write_private
 from triagebot.clock import wall_clock
 from triagebot.errors import UserError
 from triagebot.terminal import printable, to_json
@@ -66,9 +66,9 @@ def queue(
             desk, products=product or (), components=component or (), order=sort.value, limit=limit
         )
         if csv:  # the byte-order mark tells Excel that it is UTF-8
-            csv.write_text(queue_views.as_csv(entries), encoding="utf-8-sig", newline="")
+            write_private(csv, queue_views.as_csv(entries), encoding="utf-8-sig")
         if html:
-            html.write_text(queue_views.as_html(entries, desk, sort.value), encoding="utf-8")
+            write_private(html, queue_views.as_html(entries, desk, sort.value))
     for path in filter(None, (csv, html)):
         typer.echo(f"Wrote {path}: {len(entries):,} of {total:,} open and untriaged", err=True)
     if as_json:
@@ -106,14 +106,19 @@ def undo(
 
     It shows its plan and asks first. A field that a person has changed since is left alone.
     """
+    from triagebot.config.loading import load_config
     from triagebot.desk.times import parse_time
     from triagebot.desk.undo import undo as take_back
+    from triagebot.triage.stops import while_config_is_live
 
     if not names and since is None:
         raise UserError("say what to undo: give report ids, or --since TIME")
     with desk_of(context) as desk:
         start = None if since is None else parse_time(since, desk.now, future=False)
-        take_back(desk, names or (), start, wall_clock, lambda: yes or typer.confirm("Go ahead?"))
+        guard = while_config_is_live(lambda: load_config(context.obj))
+        take_back(
+            desk, names or (), start, wall_clock, guard, lambda: yes or typer.confirm("Go ahead?")
+        )
 
 
 @people_commands.callback(invoke_without_command=True)

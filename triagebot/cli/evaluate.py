@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from triagebot.cli.options import AsJson, check_folders
+from triagebot.cli.desk import desk_of
+from triagebot.cli.options import AsJson, check_folders, write_private
 from triagebot.clock import wall_clock
 from triagebot.errors import UserError
 from triagebot.terminal import to_json
@@ -41,7 +42,7 @@ def evaluate(
 ) -> None:
     """Tell how often the bot would have been right on your history.
 
-    It replays the stored reports, and uses neither the tracker nor the stored models.
+    It replays the stored reports, and does not use the stored models.
     """
     if not (0 < last < 1 or (last > 1 and last.is_integer())):
         raise UserError(f"--last {last:g} is neither a share nor a count: write it as 0.25 or 500")
@@ -61,8 +62,9 @@ def evaluate(
     else:
         print_findings(found)
     if answers:
-        answers.write_text("".join(f"{to_json(a)}\n" for a in run.answers), encoding="utf-8")
+        write_private(answers, "".join(f"{to_json(a)}\n" for a in run.answers))
         typer.echo(f"Wrote {len(run.answers):,} answers to {answers}", err=True)
     if html:
-        html.write_text(page(run, found, now), encoding="utf-8")
+        with desk_of(context) as desk:
+            write_private(html, page(run, found, now, desk.verify))
         typer.echo(f"Wrote the page to {html}", err=True)

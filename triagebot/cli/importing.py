@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from triagebot.errors import UserError
+from triagebot.cli.options import fail_on
 from triagebot.terminal import printable
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ def _import_all(config: "Config", files: list[Path], options: "Options", *, skip
     from adapters.exports import ExportError
     from triagebot.ingest.coverage import coverage
     from triagebot.ingest.importing import Importer
+    from triagebot.storage.database import unscrubbed
     from triagebot.storage.history import History
     from triagebot.storage.ledger import Ledger
     from triagebot.text.ahead import read_ahead
@@ -89,6 +90,7 @@ def _import_all(config: "Config", files: list[Path], options: "Options", *, skip
                     ledger.forget(imported.withdrawn)
         if len(failures) < len(files):
             print(coverage(history, config.vocabulary), flush=True)
-        if failures:
-            raise UserError("\ntriagebot: ".join(failures))
+        if not history.scrub():
+            failures.append(unscrubbed(config.state_dir / "history.sqlite"))
+        fail_on(failures)
         read_ahead(config, history)

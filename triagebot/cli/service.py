@@ -5,37 +5,54 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from triagebot.cli.options import AsJson
+from triagebot.cli.desk import desk_of
+from triagebot.cli.options import AsJson, fail_on
 from triagebot.clock import wall_clock
 from triagebot.terminal import to_json
 
 if TYPE_CHECKING:
     from triagebot.config import Config
+    from triagebot.desk.desk import Desk
 
 commands = typer.Typer()
 
 
 @commands.command()
-def sync(context: typer.Context) -> None:
-    """Bring the history up to date from the tracker."""
-    from adapters.tracker import open_tracker
-    from triagebot.config.loading import load_config
-    from triagebot.ingest.sync import sync as sync_history
-    from triagebot.logs import hide
-    from triagebot.storage.history import History
-    from triagebot.storage.ledger import Ledger
+def sync(
+    context: typer.Context,
+    sweep: Annotated[
+        bool, typer.Option(help="Also ask whether every stored report is still public.")
+    ] = True,
+) -> None:
+    """Bring the history up to date from the tracker, and purge what has turned private."""
+    from triagebot.ingest.sync import Sync
     from triagebot.text.ahead import read_ahead
 
-    config = load_config(context.obj)
-    hide(config.tracker.api_key())
-    tracker = open_tracker(config.tracker)
-    with closing(History(config.state_dir)) as history, closing(Ledger(config.state_dir)) as ledger:
-        counts = sync_history(config, tracker, history, ledger, wall_clock())
+    with desk_of(context) as desk:
+        config, history = desk.config, desk.history
+        counts = Sync(config, desk.tracker, history, desk.ledger).run(desk.now, sweep=sweep)
         print(
             f"{counts['added']:,} added, {counts['updated']:,} updated, "
             f"{counts['restricted']:,} restricted and left out; {len(history):,} reports stored"
         )
         read_ahead(config, history)
+        finish_purge(context, desk)
+
+
+def finish_purge(context: typer.Context, desk: "Desk") -> None:
+    """Take purged words out of the bot's comments, and fail if any are left anywhere."""
+    from triagebot.config.loading import load_config
+    from triagebot.service.alarms import store_problems
+    from triagebot.triage.cleanup import Cleanup
+    from triagebot.triage.outbox import Outbox
+    from triagebot.triage.stops import while_config_is_live
+
+    parts = desk.config, desk.tracker, desk.history, desk.ledger
+    outbox = Outbox(
+        *parts, wall_clock, guard=while_config_is_live(lambda: load_config(context.obj))
+    )
+    problems = store_problems(desk.config, desk.history, desk.ledger, desk.now)
+    fail_on([*Cleanup(*parts, outbox).run(), *problems])
 
 
 @commands.command()
@@ -63,7 +80,8 @@ def run(
 
     from triagebot.config.loading import load_config
     from triagebot.service.daemon import run_once, serve
-    from triagebot.storage.ledger import Ledger
+    from triagebot.service.health import check
+    from triagebot.triage.stops import while_config_is_live
 
     def load() -> "Config":
         config = load_config(context.obj)
@@ -73,12 +91,14 @@ def run(
         serve(load, wall_clock)
         return
     config, log = load(), structlog.get_logger()
-    decided = run_once(config, wall_clock)
+    decided = run_once(config, wall_clock, guard=while_config_is_live(load))
     log.info("polled" if decided else "polled; nothing was due", **decided)
-    with closing(Ledger(config.state_dir)) as ledger:
-        waiting = ledger.decisions.in_state("waiting")
+    with desk_of(context) as desk:
+        waiting = desk.ledger.decisions.in_state("waiting")
+        alarms = check(config, desk.history, desk.ledger, desk.now).alarms
     if young := sum(bool(d.retry and d.retry > wall_clock()) for d in waiting):
         log.info("some reports are newer than schedule.wait: run again later", waiting=young)
+    fail_on(alarms)
 
 
 @commands.command()

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from triagebot.cli.desk import desk_of
 from triagebot.clock import wall_clock
 from triagebot.errors import UserError
 from triagebot.terminal import printable
@@ -52,6 +53,17 @@ def doctor(context: typer.Context) -> None:
     healthy = True
     for finding in examine(load_config(context.obj), wall_clock()):
         healthy &= finding.ok
-        line = f"{'ok' if finding.ok else 'FAIL':<5}{finding.subject:<14} {finding.detail}"
+        mark = "FAIL" if not finding.ok else "off" if finding.off else "ok"
+        line = f"{mark:<5}{finding.subject:<14} {finding.detail}"
         print(printable(line), flush=True)
     raise typer.Exit(0 if healthy else 1)
+
+
+@commands.command()
+def check_config(context: typer.Context) -> None:
+    """Check the config as the daemon does at a start or reload, without using the tracker."""
+    from triagebot.service.preflight import preflight
+
+    with desk_of(context) as desk:
+        preflight(desk.config, desk.history, desk.ledger, desk.now)
+    print(f"The config is good: {'a dry run' if desk.config.dry_run else 'live'}.")

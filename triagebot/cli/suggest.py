@@ -21,7 +21,7 @@ def suggest(
 ) -> None:
     """Answer reports as if they had just been filed.
 
-    Lists the best candidates, however unlikely. Stores nothing, and does not use the tracker.
+    Lists the best candidates, however unlikely. It writes nothing to the tracker.
     """
     from triagebot.desk import suggesting
 

@@ -15,6 +15,7 @@ from triagebot.config.service import (
     ActionSettings,
     AnswerSettings,
     ModelSettings,
+    PrivacySettings,
     ScheduleSettings,
 )
 from triagebot.config.vocabulary import Vocabulary
@@ -28,6 +29,7 @@ class Config(Section):
     schedule: ScheduleSettings = ScheduleSettings()
     answer: AnswerSettings = AnswerSettings()
     actions: ActionSettings = ActionSettings()
+    privacy: PrivacySettings = PrivacySettings()
     duplicates: DuplicateSettings = DuplicateSettings()
     severity: SeveritySettings = SeveritySettings()
     fixers: FixerSettings = FixerSettings()

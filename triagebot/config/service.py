@@ -74,5 +74,12 @@ class ActionSettings(Section):
         return [field for field, on in wanted.items() if on]
 
 
+class PrivacySettings(Section):
+    """What happens to reports that turn private, or that the bot loses sight of."""
+
+    purge_hidden_after: Duration = timedelta(days=14)
+    always_quote: bool = False  # also where a comment cannot be edited afterwards
+
+
 class ModelSettings(Section):
     keep: PositiveInt = 5

@@ -11,12 +11,12 @@ from msgspec import Struct
 from adapters.report import Report
 from triagebot.config import Config
 from triagebot.evidence.outcomes import Outcomes
-from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.evidence.own import without_own
+from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import Decision
 from triagebot.triage.rules import why_not_new
 
-SECTIONS = ("likely duplicates", "similar reports", "severity", "fixers")
 WINDOWS = (30, 90)  # days
 # Agreement shows within days, and disagreement often never does. Waiting for every report to
 # close would count the hits long before the misses.
@@ -31,6 +31,7 @@ class Tally(Struct, frozen=True):
     right: int
     wrong: int
     undecided: int
+    wanted: float = 0  # the section's precision in the config; 0 if it is switched off
 
     def __str__(self) -> str:
         judged = self.right + self.wrong
@@ -67,9 +68,17 @@ def live_accuracy(
 
     def tally(section: str, days: int) -> Tally:
         found = [v for s, age, v in verdicts if s == section and age <= timedelta(days=days)]
-        return Tally(section, days, found.count(True), found.count(False), found.count(None))
+        return Tally(
+            section, days, found.count(True), found.count(False), found.count(None), wanted[section]
+        )
 
-    return [tally(section, days) for section in SECTIONS for days in WINDOWS]
+    wanted = {
+        "likely duplicates": config.duplicates.likely_precision * config.duplicates.enabled,
+        "similar reports": config.duplicates.similar_precision * config.duplicates.enabled,
+        "severity": config.severity.precision * config.severity.enabled,
+        "fixers": config.fixers.precision * config.fixers.enabled,
+    }
+    return [tally(section, days) for section in wanted for days in WINDOWS]
 
 
 def _with_originals(ids: Iterable[str], history: History) -> dict[str, Report]:
@@ -89,7 +98,7 @@ class _Judge:
     def __init__(self, config: Config, outcomes: Outcomes, history: History, now: datetime) -> None:
         self._config = config
         self._outcomes = outcomes
-        self._bot = history.notes.get(OWN_ACCOUNT)
+        self._bots = history.own_accounts()
         self._people = history.people()
         self._now = now
 
@@ -99,9 +108,14 @@ class _Judge:
             yield "likely duplicates", self._duplicate(decision, report, shown.likely)
         if shown.similar:
             yield "similar reports", self._duplicate(decision, report, shown.similar)
+        # A value that the bot set, and that no person's action has borne out, proves nothing.
+        peoples = without_own(report, self._bots)
         if shown.severity:
-            yield "severity", self._severity(decision, report)
-        if shown.fixers and (fixer := self._outcomes.fixer(report)):
+            own = peoples.severity != report.severity
+            yield "severity", None if own else self._severity(decision, report)
+        if shown.fixers and peoples.assignee != report.assignee:
+            yield "fixers", None
+        elif shown.fixers and (fixer := self._outcomes.fixer(report)):
             yield "fixers", fixer in shown.fixers
         elif shown.fixers and self._config.vocabulary.is_open(report):
             yield "fixers", None  # once closed without a fix, it has no fixer to compare with
@@ -122,15 +136,11 @@ class _Judge:
         moved = present is not None and (
             present == suggested or (before is not None and sign * (present - before) > 0)
         )
-        setters = [change.who for change in report.history or () if change.field == "severity"]
-        by_the_bot = self._bot is not None and setters[-1:] == [self._bot]
-        if moved and not by_the_bot:
-            return True
-        return moved if self._settled(decision, report) else None
+        return moved if moved or self._settled(decision, report) else None
 
     def _settled(self, decision: Decision, report: Report) -> bool:
         """Closed, or triaged by a person who has had time to act on the suggestion."""
         if not self._config.vocabulary.is_open(report):
             return True
-        triaged = why_not_new(report, self._config, self._bot, self._people) is not None
+        triaged = why_not_new(report, self._config, self._bots, self._people) is not None
         return triaged and self._now - decision.time > _PATIENCE

@@ -1,15 +1,22 @@
 """What the triager's commands work with. Each part is opened when it is first needed."""
 
+from collections.abc import Collection
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import structlog
+
 from adapters.report import Report
-from adapters.tracker import Tracker, open_tracker
+from adapters.tracker import Tracker, TrackerError, open_tracker
 from triagebot.card import ModelCard
 from triagebot.config import Config
+from triagebot.desk.times import age, stamp
 from triagebot.errors import UserError
+from triagebot.ingest import identity
+from triagebot.ingest.access import Access
+from triagebot.ingest.sync import SWEPT
 from triagebot.logs import hide
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
@@ -23,6 +30,7 @@ class Desk:
     def __init__(self, config: Config, now: datetime) -> None:
         self.config = config
         self.now = now
+        self.unreachable: str | None = None  # why the tracker could not be asked what is public
         self._opened = ExitStack()
 
     def close(self) -> None:
@@ -38,6 +46,7 @@ class Desk:
 
     @cached_property
     def tracker(self) -> Tracker:
+        identity.require_ours(self.config, self.history, self.ledger)
         with suppress(OSError):  # under systemd the key file is the daemon's alone
             hide(self.config.tracker.api_key())
         return open_tracker(self.config.tracker)
@@ -59,6 +68,42 @@ class Desk:
             folder = self.config.state_dir
             raise UserError(f"{folder} holds no model for this version and config: run {mend}")
         return self.engine.card
+
+    def verify(self, ids: Collection[str]) -> set[str]:
+        """Check reports with the tracker before a person sees them. Returns those that must go.
+
+        If the tracker cannot be reached they all stay, and `checked` tells how old their check is.
+        """
+        stored = {id for id in ids if self.history.get(id)}
+        if not stored or self.unreachable or not identity.is_synced(self.history, self.ledger):
+            return set()
+        try:
+            access = Access(self.config, self.tracker, self.history, self.ledger)
+            access.verify_for_showing(stored, self.now)
+        except (TrackerError, OSError) as error:
+            self.unreachable = str(error)
+            structlog.get_logger().warning(self.stale_check(stored))
+        return {id for id in stored if not self.history.get(id)}
+
+    def checked(self, ids: Collection[str]) -> datetime | None:
+        """Return the time as of which all these reports are known to be public."""
+        swept = self.history.notes.get(SWEPT)
+        times = [datetime.fromisoformat(swept)] if swept else []
+        known = [
+            max(filter(None, (self.history.checks.get(id), *times)), default=None) for id in ids
+        ]
+        return None if None in known else min(filter(None, known), default=None)
+
+    def stale_check(self, ids: Collection[str]) -> str | None:
+        """Say how old the check of these reports is, if the tracker could not be asked."""
+        if not self.unreachable:
+            return None
+        time = self.checked(ids)
+        last = f"{age(time, self.now)} ago, at {stamp(time)}" if time else "never"
+        return (
+            f"Some of these reports may have turned private. They were last checked {last},"
+            f" and the tracker cannot be asked now: {self.unreachable}"
+        )
 
     def roster(self, time: datetime | None = None) -> Roster:
         time = time or self.now

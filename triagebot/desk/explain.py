@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.table import Column, Table
@@ -12,12 +13,11 @@ from triagebot.desk.candidates import candidates, fixer_title, heading
 from triagebot.desk.desk import Desk
 from triagebot.desk.screen import line, table
 from triagebot.desk.times import stamp
-from triagebot.storage.history import OWN_ACCOUNT
-from triagebot.storage.ledger.decisions import Decision, State
+from triagebot.storage.ledger.decisions import Decision, State, mentioned
 from triagebot.storage.ledger.writes import Write
 from triagebot.terminal import printable
 from triagebot.triage import rules
-from triagebot.triage.outbox import describe
+from triagebot.triage.edits import describe
 
 _TOP = 3
 _VERDICTS: dict[State, str] = {
@@ -32,7 +32,13 @@ _VERDICTS: dict[State, str] = {
 
 def explain(desk: Desk, id: str) -> Group:
     """It tells what is on record, so a later model or config does not change the answer."""
+    decision = desk.ledger.decisions.get(id)
+    desk.verify({id, *mentioned(decision.suggestion if decision else None)})
     report, decision = desk.history.get(id), desk.ledger.decisions.get(id)
+    if decision and not report:  # the ledger keeps the words of a hidden product's reports
+        decision = replace(decision, suggestion=None, comment=None)
+    elif decision and not all(map(desk.history.get, mentioned(decision.suggestion))):
+        decision = replace(decision, comment=None)
     parts: list[RenderableType] = [heading(report) if report else line(id, "bold cyan")]
     if decision:
         parts += _decision(desk, decision)
@@ -50,7 +56,9 @@ def explain(desk: Desk, id: str) -> Group:
 
 
 def comment_of(decision: Decision) -> Group:
-    comment = printable(decision.comment or "(Not kept: it quoted a report that was purged.)")
+    comment = printable(
+        decision.comment or "(Not shown: it quoted a report that is no longer public.)"
+    )
     return Group(*map(_with_hanging_indent, comment.split("\n")))
 
 
@@ -96,7 +104,7 @@ def _decision(desk: Desk, decision: Decision) -> Iterator[RenderableType]:
 def _why_unseen(desk: Desk, report: Report) -> str:
     config, history = desk.config, desk.history
     why = rules.why_not_due(report, config) or rules.why_not_new(
-        report, config, history.notes.get(OWN_ACCOUNT), history.people()
+        report, config, history.own_accounts(), history.people()
     )
     if why:
         return why

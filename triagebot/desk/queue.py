@@ -14,7 +14,6 @@ from triagebot.config.vocabulary import Vocabulary
 from triagebot.desk.candidates import standing
 from triagebot.desk.desk import Desk
 from triagebot.errors import UserError
-from triagebot.storage.history import OWN_ACCOUNT
 from triagebot.terminal import progress
 from triagebot.triage import policy, rules
 
@@ -57,6 +56,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     suggested_severity: Level | None
     duplicates: tuple[Duplicate, ...]
     fixers: tuple[Fixer, ...]
+    checked: datetime | None = None  # when the tracker last showed all of this to be public
 
     @property
     def place(self) -> str:
@@ -73,10 +73,18 @@ def build(
 ) -> tuple[list[Entry], int]:
     """The first `limit` entries, and the length of the whole queue."""
     waiting = _waiting(desk, products, components)
+    gone = desk.verify([report.id for report in waiting])
+    waiting = [report for report in waiting if report.id not in gone]
     # Which are the most severe is known only once all are answered.
     asked = waiting[:limit] if order == "oldest" else waiting
     adviser = _Adviser(desk)
-    entries = [adviser.entry(report) for report in progress(asked, "Answering", len(asked))]
+    plans = {r.id: adviser.plan(r) for r in progress(asked, "Answering", len(asked))}
+    while desk.verify({id for plan in plans.values() for id in plan.cited}):
+        desk.engine.refresh()
+        for report in asked:
+            if not all(map(desk.history.get, plans[report.id].cited)):
+                plans[report.id] = adviser.plan(report)
+    entries = [adviser.entry(r, plans[r.id]) for r in asked if desk.history.get(r.id)]
     if order == "severe":  # the sort is stable, so equals stay oldest first
         entries.sort(key=lambda entry: urgency(entry, desk.config.vocabulary))
     return entries[:limit], len(waiting)
@@ -95,7 +103,7 @@ def urgency(entry: Entry, vocabulary: Vocabulary) -> tuple[float, float]:
 def _waiting(desk: Desk, products: Sequence[str], components: Sequence[str]) -> list[Report]:
     """Oldest first. The rest of the history passes by without being held."""
     history = desk.history
-    bot, people = history.notes.get(OWN_ACCOUNT), history.people()
+    bots, people = history.own_accounts(), history.people()
     known_products, known_components, waiting = set(), set(), []
     for report in progress(history.each(), "Reading the history", len(history)):
         known_products.add(report.product)
@@ -104,7 +112,7 @@ def _waiting(desk: Desk, products: Sequence[str], components: Sequence[str]) -> 
         known_components.add(report.component)
         if components and not rules.among(report.component, components):
             continue
-        if not rules.why_not_new(report, desk.config, bot, people):
+        if not rules.why_not_new(report, desk.config, bots, people):
             waiting.append(report)
     _check_names("product", products, known_products)
     _check_names("component", components, known_components)
@@ -125,10 +133,9 @@ class _Adviser:
         self._desk = desk
         self._card = desk.card
         self._roster = desk.roster()
-        self._tracker_answers = True
+        self._tracker_answers = not desk.unreachable
 
-    def entry(self, report: Report) -> Entry:
-        plan = self._plan(report)
+    def entry(self, report: Report, plan: policy.Plan) -> Entry:
         level = plan.severity
         return Entry(
             id=report.id,
@@ -151,9 +158,10 @@ class _Adviser:
             fixers=tuple(
                 Fixer(f.name, f.display_name, f.probability, _words(f.why)) for f in plan.fixers
             ),
+            checked=self._desk.checked({report.id, *plan.cited}),
         )
 
-    def _plan(self, report: Report) -> policy.Plan:
+    def plan(self, report: Report) -> policy.Plan:
         desk, config = self._desk, self._desk.config
         citable = policy.citable(desk.history.get, desk.tracker, report)
         suggestion = desk.engine.suggest(report, now=desk.now, top=policy.depth(config))

@@ -23,6 +23,7 @@ _CSV_COLUMNS = (
     *("suggested_severity", "severity_probability", "severity_reason"),
     *("duplicates", "duplicate_probability", "duplicate_reason"),
     *("fixers", "fixer_probability", "fixer_reason"),
+    "checked_utc",
 )
 
 
@@ -68,7 +69,7 @@ def as_csv(entries: Sequence[Entry]) -> str:
     writer = csv.writer(sheet, quoting=csv.QUOTE_ALL)
     writer.writerow(_CSV_COLUMNS)
     for entry in entries:
-        cells = [entry.name, entry.url, f"{entry.created.astimezone(UTC):%Y-%m-%d %H:%M:%S}"]
+        cells = [entry.name, entry.url, _utc(entry.created)]
         cells += [entry.product, entry.component, entry.summary, entry.severity]
         hint = entry.suggested_severity
         for names, first in (
@@ -78,8 +79,13 @@ def as_csv(entries: Sequence[Entry]) -> str:
         ):
             chance = f"{first.probability:.3f}" if first and first.probability is not None else ""
             cells += [", ".join(names), chance, first.why if first else ""]
+        cells.append(_utc(entry.checked) if entry.checked else "")
         writer.writerow(map(_inert, cells))
     return sheet.getvalue()
+
+
+def _utc(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
 
 
 def _inert(cell: str | None) -> str:
@@ -101,4 +107,5 @@ def as_html(entries: Sequence[Entry], desk: Desk, order: Order) -> str:
         order=order,
         now=desk.now,
         model=desk.engine.version,
+        warning=desk.stale_check([entry.id for entry in entries]),
     )

@@ -15,6 +15,7 @@ from triagebot.desk.desk import Desk
 from triagebot.desk.screen import line, show
 from triagebot.errors import UserError
 from triagebot.storage.history import History
+from triagebot.storage.ledger.decisions import mentioned
 from triagebot.terminal import progress, to_json
 from triagebot.triage.roster import Roster
 from triagebot.triage.rules import among
@@ -50,6 +51,15 @@ def suggest(desk: Desk, sources: Sequence[str], *, top: int, as_json: bool) -> N
     engine.add(list(from_files.values()))
     filed = [report.as_filed() for report in asked.values()]
     suggestions = [engine.suggest(r, top=top) for r in progress(filed, "Answering", len(filed))]
+    stored_ids = asked.keys() - from_files.keys()
+    while gone := desk.verify(stored_ids.union(*map(mentioned, suggestions))):
+        if private := gone & stored_ids:
+            raise UserError(f"{asked[min(private)].name} is restricted or gone")
+        engine.refresh()
+        suggestions = [
+            suggestion if all(map(lookup, mentioned(suggestion))) else engine.suggest(r, top=top)
+            for r, suggestion in zip(filed, suggestions, strict=True)
+        ]
     if as_json:
         for suggestion in suggestions:
             print(to_json(suggestion))

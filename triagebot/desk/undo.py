@@ -8,6 +8,8 @@ from triagebot.desk.desk import Desk
 from triagebot.terminal import printable, progress
 from triagebot.triage import rules
 from triagebot.triage.outbox import Outbox
+from triagebot.triage.stops import Guard
+from triagebot.triage.undo import Undo
 
 
 def undo(
@@ -15,6 +17,7 @@ def undo(
     names: Sequence[str],
     since: datetime | None,
     clock: Clock,
+    guard: Guard,
     confirm: Callable[[], bool],
 ) -> None:
     """With `since`, only the writes made from then on; with no `names`, on every report."""
@@ -22,16 +25,17 @@ def undo(
     if since and not names:
         ids = [write.id for write in desk.ledger.writes.since(since)]
     ids = list(dict.fromkeys(ids))
-    outbox = Outbox(desk.config, desk.tracker, desk.ledger, clock)
+    parts = desk.config, desk.tracker, desk.history, desk.ledger
+    undoing = Undo(*parts, Outbox(*parts, clock, guard=guard))
     steps = [
         step
         for id in progress(ids, "Planning", len(ids))
-        for step in outbox.plan_undo(id)
+        for step in undoing.plan(id)
         if since is None or step.write.time >= since
     ]
     for step in steps:
         print(step)
-    for id in sorted({w.id for w in desk.ledger.writes.unsettled() if not w.undoes} & set(ids)):
+    for id in sorted({w.id for w in desk.ledger.writes.unsettled() if w.is_suggestion} & set(ids)):
         print(printable(f"{id}: a write is still in hand; look again after the next poll"))
     possible = [step for step in steps if not step.why_not]
     if not possible:
@@ -40,6 +44,6 @@ def undo(
         setting = "dry_run is on" if desk.config.dry_run else "answer.live_products leaves it out"
         print(f"Dry run: nothing was changed, because {setting}.")
     elif confirm():
-        print(f"Took back {outbox.undo(possible)} of {len(steps)} writes.")
+        print(f"Took back {undoing.run(possible)} of {len(steps)} writes.")
     else:
         print("Nothing was changed.")

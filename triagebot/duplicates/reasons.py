@@ -22,19 +22,20 @@ def reason(evidence: Evidence, case: Case, row: int) -> Reason:
     library.count_before(case.text)
     lines = np.intersect1d(terms.ids(case.text.lines), terms.ids(library.lines.rows[row]))
     uncommon = np.count_nonzero(library.lines.holders(lines) <= _UNCOMMON_LINE)
+    plain = None
     if other.summary and other.summary == case.report.summary:
-        text = "the same summary"
+        text, plain = "the same summary", "they are worded alike"
     elif uncommon >= _MANY_LINES:
         text = f"their descriptions share {uncommon} uncommon lines"
     elif shared := _telling_words(library, case, row):
         text = "both mention " + ", ".join(f'"{word}"' for word in shared)
+        plain = "they share uncommon words" if len(shared) > 1 else "they share an uncommon word"
     elif library.vectors[row] @ case.text.vector > _CLOSE:
         text = "close in meaning"
     else:
         text = "only loosely alike"
-    if other.reporter and other.reporter == case.report.reporter:
-        text += "; the same reporter"
-    return Reason(text)
+    same = "; the same reporter" * bool(other.reporter and other.reporter == case.report.reporter)
+    return Reason(text + same, plain=plain and plain + same)
 
 
 def _telling_words(library: Library, case: Case, row: int) -> list[str]:

@@ -18,7 +18,7 @@ from triagebot.evaluation.replay import replay
 from triagebot.evaluation.rivals import Contest, Entry
 from triagebot.evaluation.truth import Truth
 from triagebot.evidence.own import without_own
-from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.storage.history import History
 from triagebot.suggestion import Suggestion
 from triagebot.text.reading import source_of
 from triagebot.triage.policy import depth
@@ -49,8 +49,8 @@ def backtest(
     """Replay the `last` reports, a share or a count, knowing at most `before` older ones."""
     with ExitStack() as opened:
         history = opened.enter_context(closing(History(config.state_dir)))
-        bot, people = history.notes.get(OWN_ACCOUNT), history.people()
-        known = [without_own(report, bot) for report in history.reports()]
+        bots, people = history.own_accounts(), history.people()
+        known = [without_own(report, bots) for report in history.reports()]
         first, start = _span(len(known), last, before)
         if first:
             known, start = known[first:], start - first

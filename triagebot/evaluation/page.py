@@ -1,7 +1,7 @@
 """The findings as one web page."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from random import Random
@@ -20,6 +20,8 @@ from triagebot.triage import comment
 
 _MOST_COMPONENTS = 15
 
+Verify = Callable[[Collection[str]], set[str]]  # returns those that may not be shown
+
 
 @dataclass(frozen=True)
 class Example:
@@ -37,7 +39,8 @@ class Component:
     figures: Sequence[tuple[float, int] | None]  # each question's headline, and its reports
 
 
-def page(run: Backtest, found: Findings, now: datetime) -> str:
+def page(run: Backtest, found: Findings, now: datetime, verify: Verify = lambda ids: set()) -> str:
+    """Render the page. `verify` is asked about the reports that the examples quote."""
     questions = found.questions.items()
     compared = (wording.comparison(*pair) for pair in questions)
     return pages.render(
@@ -52,7 +55,7 @@ def page(run: Backtest, found: Findings, now: datetime) -> str:
         over_time=[charts.time_chart(run, question) for question in FIGURES],
         headlines=[MEANINGS[HEADLINE[question]] for question in FIGURES],
         components=_components(run),
-        examples=list(_examples(run)),
+        examples=list(_examples(run, verify)),
     )
 
 
@@ -67,14 +70,22 @@ def _components(run: Backtest) -> list[Component]:
     return [Component(name, count, figures) for (name, count), figures in rows if any(figures)]
 
 
-def _examples(run: Backtest) -> Iterator[Example]:
+def _examples(run: Backtest, verify: Verify) -> Iterator[Example]:
     """For each section one right and one wrong, drawn by lot so that they are not the pick."""
     marked = mark(run.turns, run.truth, run.config.vocabulary)
     Random(0).shuffle(marked)
     marked.sort(key=lambda m: not m.needed_help)
+    gone: set[str] = set()
+
+    def is_public(m: Marked) -> bool:
+        ids = {m.turn.report.id, *m.turn.plan.cited}
+        gone.update(verify(ids))
+        return gone.isdisjoint(ids)
+
     for section in SECTIONS:
         for right in True, False:
-            if drawn := next((m for m in marked if m.verdicts.get(section) is right), None):
+            fitting = (m for m in marked if m.verdicts.get(section) is right)
+            if drawn := next(filter(is_public, fitting), None):
                 text = comment.render(drawn.turn.plan, run.config, PlainMarkup())
                 body, _footer = text.rsplit("\n\n", 1)
                 yield Example(section, right, drawn.turn.report, body, _outcome(run, drawn))

@@ -56,7 +56,7 @@ class Rehearsal:
             return other if self._may_cite(report, other) else None
 
         due = rules.why_not_due(report, config) is None
-        new = rules.why_not_new(report, config, None, self._people) is None
+        new = rules.why_not_new(report, config, (), self._people) is None
         plan = policy.Plan()
         if due and new:
             plan = policy.plan(report, answer, card, config, roster, citable, defaults)

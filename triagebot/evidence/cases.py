@@ -10,7 +10,7 @@ from adapters.report import TRACKED_FIELDS, Report
 from triagebot.config import Config
 from triagebot.evidence.own import without_own
 from triagebot.evidence.timeline import Timeline, second
-from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.storage.history import History
 from triagebot.text.library import Library, Text
 from triagebot.text.neighbours import Near, Neighbours
 
@@ -57,7 +57,7 @@ class Evidence:
         self._revision = revision
 
     def take_in(self, reports: Iterable[Report]) -> None:
-        bot = self.history.notes.get(OWN_ACCOUNT)
+        bot = self.history.own_accounts()
         pairs = [(r, r.as_filed()) for r in (without_own(report, bot) for report in reports)]
         rows = self.library.take_in([born for _, born in pairs])
         self.timeline.put(rows, pairs)

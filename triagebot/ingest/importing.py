@@ -12,6 +12,7 @@ from adapters.exports import BadRecord, ExportError, Options, Record, read_recor
 from adapters.exports.merging import merged
 from adapters.report import Report
 from triagebot.storage.history import History
+from triagebot.storage.visibility import description_of
 from triagebot.terminal import progress
 
 _BAD_ROWS_SHOWN = 20
@@ -80,6 +81,8 @@ class Importer:
             result.counts["restricted"] += 1
             result.withdrawn += self._history.purge([stored.id] if stored else [])
             return None
+        if description_of(stored.id if stored else id) in self._history.withheld:
+            record.fields.pop("description", None)
         if stored and stored.key:
             self._name_by_id(record.fields)
         fields = merged(stored, record)
@@ -116,6 +119,8 @@ class Importer:
             return False
         names = {record.fields.get("id"), record.fields.get("key")}
         names |= {stored.id, stored.key} if stored else set()
+        if not stored and any(name in self._history.withheld for name in names if name):
+            return True  # the tracker's word stands, whatever an older export says
         marks = [f"restricted {name}" for name in names if name]
         if said is None:
             return any(map(self._history.notes.get, marks))

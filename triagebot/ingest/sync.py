@@ -1,82 +1,257 @@
-"""Brings the history up to date from the tracker, and purges what has turned private."""
+"""Brings the history up to date from the tracker."""
 
 import json
+import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from datetime import datetime, timedelta
 
 import structlog
+from msgspec.structs import replace
 
+from adapters.report import Report
 from adapters.tracker import LoginFailed, Page, Tracker
 from triagebot.config import Config
-from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.ingest import identity
+from triagebot.ingest.access import SAFE_CURSOR, Access
+from triagebot.storage.history import ACCOUNT, History
 from triagebot.storage.ledger import Ledger
+from triagebot.storage.visibility import description_of
 from triagebot.terminal import progress
 
 # Notes in the history, so that they go with it when it is deleted.
+SWEPT = "sync.swept"
+UNFINISHED = "sync.unfinished"  # set while the first sync has stored only a part of the tracker
 _CURSOR = "sync.cursor"
 _SCOPE = "sync.scope"
-_SWEPT = "sync.swept"
 _SWEPT_UP_TO = "sync.swept_up_to"
 _PEOPLE_READ = "sync.people_read"
 
 _DAY = timedelta(days=1)
+_WATCH_SECONDS = 60  # between two looks at the products, during a long sync
 # Reports between two heartbeats. On Jira each hidden one takes two requests.
 _SWEEP_STEP = 300
 _PEOPLE_STEP = 50
+_RECHECKED = 50  # of the reports that vanished, at each sweep
 
 log = structlog.get_logger()
 
 
-def sync(
-    config: Config,
-    tracker: Tracker,
-    history: History,
-    ledger: Ledger,
-    now: datetime,
-    *,
-    sweep_limit: int | None = None,
-    stopping: Callable[[], bool] = lambda: False,
-    heartbeat: Callable[[], None] = lambda: None,
-) -> Counter[str]:
-    """Counts the reports added, updated, unchanged and restricted. It resumes where it stopped.
+class Sync:
+    """Reads what has changed on the tracker. It can be stopped, and resumes where it was."""
 
-    A sweep asks for at most `sweep_limit` reports, and leaves the rest to the next calls.
-    """
+    def __init__(
+        self,
+        config: Config,
+        tracker: Tracker,
+        history: History,
+        ledger: Ledger,
+        *,
+        stopping: Callable[[], bool] = lambda: False,
+        heartbeat: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.access = Access(config, tracker, history, ledger)
+        self._config = config
+        self._tracker = tracker
+        self._history = history
+        self._ledger = ledger
+        self._stopping = stopping
+        self._heartbeat = heartbeat
 
-    def going_on() -> bool:
-        heartbeat()
-        return not stopping()
+    def run(
+        self, now: datetime, *, sweep: bool = False, sweep_limit: int | None = None
+    ) -> Counter[str]:
+        """Count the reports added, updated, unchanged and restricted.
 
-    _check_scope(config, tracker.account(), history, now)
-    counts: Counter[str] = Counter()
-    cursor = history.notes.get(_CURSOR)
-    pages = tracker.changes(cursor)
-    for page in pages if cursor else progress(pages, "Reading the tracker"):
-        counts += _store(page, history, ledger)
-        if not going_on():
-            return counts
-    if _a_day_since(history.notes.get(_SWEPT), now):
-        counts += Counter(restricted=_sweep(tracker, history, ledger, now, sweep_limit, going_on))
-    if _a_day_since(history.notes.get(_PEOPLE_READ), now):
-        _read_people(config, tracker, history, now, going_on)
-    return counts
+        A sweep is made once a day, or now if `sweep` is set. It asks for at most `sweep_limit`
+        reports, and leaves the rest to the next calls.
+        """
+        history, notes = self._history, self._history.notes
+        identity.require_ours(self._config, history, self._ledger)
+        self._check_scope(self._tracker.account(), now)
+        if sweep and notes.get(SWEPT) != now.isoformat():
+            self._sweep_soon()
+        counts = self._read_changes(now)
+        if self._going_on():
+            for product in self._watch(now):
+                counts += self._catch_up(product)
+            self._fetch_damaged(now)
+        if self._going_on() and _a_day_since(notes.get(SWEPT), now):
+            counts += Counter(restricted=self._sweep(now, sweep_limit))
+        if self._going_on() and _a_day_since(notes.get(_PEOPLE_READ), now):
+            self._read_people(now)
+        return counts
+
+    def _going_on(self) -> bool:
+        self._heartbeat()
+        return not self._stopping()
+
+    def _read_changes(self, now: datetime) -> Counter[str]:
+        notes = self._history.notes
+        counts: Counter[str] = Counter()
+        cursor, watched = notes.get(_CURSOR), time.monotonic()
+        if cursor and notes.get(SAFE_CURSOR) is None:
+            notes.set(SAFE_CURSOR, cursor)
+        first = not self._history.revision
+        pages = self._tracker.changes(cursor)
+        for page in pages if cursor else progress(pages, "Reading the tracker"):
+            if first:
+                notes.set(UNFINISHED, "yes")
+            counts += self._store(page)
+            notes.set(_CURSOR, page.cursor)
+            if not self._going_on():
+                return counts
+            if time.monotonic() - watched >= _WATCH_SECONDS:
+                self._watch(now)
+                watched = time.monotonic()
+        if notes.get(UNFINISHED):
+            notes.set(UNFINISHED, None)
+        return counts
+
+    def _watch(self, now: datetime) -> list[str]:
+        """Return the products that are back. Up to here, nothing of the others was missed."""
+        notes = self._history.notes
+        cursor = notes.get(_CURSOR)
+        back = self.access.watch_products(now)
+        if notes.get(SAFE_CURSOR) != cursor:
+            notes.set(SAFE_CURSOR, cursor)
+        return back
+
+    def _catch_up(self, product: str) -> Counter[str]:
+        """Read what happened while the product was hidden, and only then show its reports."""
+        counts: Counter[str] = Counter()
+        for page in self._tracker.changes(self.access.hidden_products()[product].cursor):
+            counts += self._store(page)
+            hidden = self.access.hidden_products()[product]
+            self.access.update(product, replace(hidden, cursor=page.cursor))
+            if not self._going_on():
+                return counts
+        self._sweep_soon()  # some of its reports may have turned private meanwhile
+        self.access.update(product, None)
+        log.info("a hidden product is in sight again", product=product)
+        return counts
+
+    def _store(self, page: Page) -> Counter[str]:
+        history = self._history
+        reports = [report for report in page.reports if not report.restricted]
+        restricted = [*page.restricted, *(r.id for r in page.reports if r.restricted)]
+        if reports:
+            identity.bind(self._config, history, self._ledger)
+        self.access.purge(restricted)
+        self.access.note_sightings({report.product or "": report.id for report in reports})
+        for report in reports:
+            self._mind_privacy(report)
+        with history.transaction():
+            # An export that knew a report only by its key has stored it under that.
+            history.purge(r.key for r in reports if r.key and r.key != r.id)
+            counts = history.store(reports)
+            history.withheld.remove(name for r in reports for name in (r.id, r.name))
+            history.withheld.remove(description_of(r.id) for r in reports if r.description)
+        return counts + Counter(restricted=len(restricted))
+
+    def _mind_privacy(self, report: Report) -> None:
+        """Notice a description that has turned private, and a move to other readers."""
+        history, quotations = self._history, self._ledger.quotations
+        if report.description is None and (old := history.get(report.id)) and old.description:
+            if self._ledger.writes.of(report.id):  # the comment may quote its own report
+                quotations.add(report.id, {report.id: None})
+            self.access.purge([report.id])  # it is stored again, without the description
+            history.withheld.add([description_of(report.id)])
+        for quoting in filter(None, map(history.get, quotations.quoting(report.id))):
+            if not self._tracker.may_cite(quoting, report):
+                quotations.mark_due(report.id, quoting.id)
+
+    def _fetch_damaged(self, now: datetime) -> None:
+        for id in self._history.damaged():
+            if report := self._tracker.fetch(id):
+                # `fetch` also tells of private comments. They return with the report's next change.
+                self._history.store([replace(report, comments=())])
+                log.warning("a damaged report was fetched again", report=report.name)
+            else:
+                self.access.verify([id], now)
+
+    def _check_scope(self, account: str | None, now: datetime) -> None:
+        """A cursor holds only for the account and settings that it was made with."""
+        history, settings = self._history, self._config.tracker
+        # Without a key, the config still names the bot. Anonymous readers may see no domain.
+        names = [account] if account else [settings.user, settings.user.partition("@")[0]]
+        history.add_own_accounts(filter(None, names))
+        scope = {
+            "site": [settings.kind, settings.url],
+            "account": account,
+            "reads": [sorted(settings.products), sorted(settings.readable_groups)],
+            "severity_field": settings.severity_field,
+        }
+        before = json.loads(history.notes.get(_SCOPE) or "{}")
+        if identity.is_synced(history, self._ledger):
+            identity.bind(self._config, history, self._ledger)
+        if scope == before:
+            return
+        if account is None and before.get("account") and before["site"] == scope["site"]:
+            raise LoginFailed(
+                f"the history was read as {before['account']}, and there is no API key now: "
+                "set $TRIAGEBOT_API_KEY or tracker.api_key_file"
+            )
+        if before:
+            log.info("the account or the tracker settings changed: reading the tracker again")
+        with history.transaction():
+            for note in (_CURSOR, SAFE_CURSOR, _SWEPT_UP_TO, _PEOPLE_READ):
+                history.notes.set(note, None)
+            for name, hidden in self.access.hidden_products().items():
+                self.access.update(name, replace(hidden, cursor=None))
+            # What is about to be read for the first time needs no sweep today.
+            history.notes.set(SWEPT, None if len(history) else now.isoformat())
+            history.notes.set(ACCOUNT, account)
+            history.notes.set(_SCOPE, json.dumps(scope))
+
+    def _sweep_soon(self) -> None:
+        for note in (SWEPT, _SWEPT_UP_TO):
+            self._history.notes.set(note, None)
+
+    def _sweep(self, now: datetime, limit: int | None) -> int:
+        """Ask for every stored report, since one that turns private just stops appearing."""
+        history = self._history
+        held = set(history.ids())
+        up_to = history.notes.get(_SWEPT_UP_TO) or ""
+        if not up_to:
+            kept = held.union(*map(history.hidden, self.access.hidden_products()))
+            self._ledger.forget(self._ledger.decisions.known_ids() - kept)
+            self._look_for_vanished()
+        ids = sorted(id for id in held if id > up_to)
+        gone = 0
+        for start in progress(range(0, len(ids), _SWEEP_STEP), "Checking what is still public"):
+            if not self._going_on() or (limit and start >= limit):
+                return gone
+            step = ids[start : start + _SWEEP_STEP]
+            gone += len(self.access.verify([id for id in step if id not in history.withheld], now))
+            history.notes.set(_SWEPT_UP_TO, step[-1])
+        with history.transaction():
+            history.notes.set(_SWEPT_UP_TO, None)
+            history.notes.set(SWEPT, now.isoformat())
+        return gone
+
+    def _look_for_vanished(self) -> None:
+        """Rights that are given back change no report, so no poll would bring these in again."""
+        vanished = self._history.withheld.vanished(_RECHECKED)
+        if vanished and (back := self._tracker.visible(vanished)):
+            log.info("purged reports are visible again: the next sync reads the whole tracker")
+            with self._history.transaction():
+                self._history.notes.set(_CURSOR, None)
+                self._history.withheld.add(back)
+
+    def _read_people(self, now: datetime) -> None:
+        """Read those who may be suggested. Whoever a comment names is read again before it goes."""
+        recent = self._history.reports(since=now - 2 * self._config.fixers.inactive_after)
+        assignees = {report.assignee for report in recent}
+        closers = {c.who for r in recent for c in r.history or () if c.field == "resolution"}
+        names = {name for name in assignees | closers if name}
+        for _ in read_people(names, self._tracker, self._history):
+            if not self._going_on():
+                return
+        self._history.notes.set(_PEOPLE_READ, now.isoformat())
 
 
-def purge_hidden(
-    ids: Collection[str], tracker: Tracker, history: History, ledger: Ledger
-) -> set[str]:
-    """Ask the tracker about these reports now. Purges and returns those no longer visible."""
-    hidden = set(ids) - tracker.visible(ids) if ids else set()
-    if hidden:
-        # To a key that has just expired, some trackers show every report as missing.
-        if tracker.account() != history.notes.get(OWN_ACCOUNT):
-            raise LoginFailed("the tracker no longer knows the bot's account: check the API key")
-        _purge(hidden, history, ledger)
-    return hidden
-
-
-def meet(names: Collection[str], tracker: Tracker, history: History) -> Iterator[None]:
+def read_people(names: Collection[str], tracker: Tracker, history: History) -> Iterator[None]:
     """Store these accounts, yielding before each step: some trackers take a request for each."""
     ordered = sorted(names)
     for start in range(0, len(ordered), _PEOPLE_STEP):
@@ -84,94 +259,5 @@ def meet(names: Collection[str], tracker: Tracker, history: History) -> Iterator
         history.store_people(tracker.people(ordered[start : start + _PEOPLE_STEP]))
 
 
-def _store(page: Page, history: History, ledger: Ledger) -> Counter[str]:
-    reports = [report for report in page.reports if not report.restricted]
-    restricted = [*page.restricted, *(r.id for r in page.reports if r.restricted)]
-    # A description can turn private by itself. Its report is purged, and stored again without.
-    bare = (history.get(report.id) for report in reports if report.description is None)
-    _purge([*restricted, *(old.id for old in bare if old and old.description)], history, ledger)
-    with history.transaction():
-        # An export that knew a report only by its key has stored it under that.
-        history.purge(r.key for r in reports if r.key and r.key != r.id)
-        counts = history.store(reports)
-        history.notes.set(_CURSOR, page.cursor)
-    return counts + Counter(restricted=len(restricted))
-
-
-def _purge(ids: Collection[str], history: History, ledger: Ledger) -> None:
-    if ids:
-        ledger.forget(ids)
-        if purged := history.purge(ids):
-            log.info("purged reports that are restricted or gone", reports=len(purged))
-
-
-def _check_scope(config: Config, account: str | None, history: History, now: datetime) -> None:
-    """A cursor holds only for the account and settings that it was made with."""
-    settings = config.tracker
-    scope = {
-        "site": [settings.kind, settings.url],
-        "account": account,
-        "reads": [sorted(settings.products), sorted(settings.readable_groups)],
-        "severity_field": settings.severity_field,
-    }
-    before = json.loads(history.notes.get(_SCOPE) or "{}")
-    if scope == before:
-        return
-    if account is None and before.get("account") and before["site"] == scope["site"]:
-        raise LoginFailed(
-            f"the history was read as {before['account']}, and there is no API key now: "
-            "set $TRIAGEBOT_API_KEY or tracker.api_key_file"
-        )
-    if before:
-        log.info("the account or the tracker settings changed: reading the tracker again")
-    with history.transaction():
-        for note in (_CURSOR, _SWEPT_UP_TO, _PEOPLE_READ):
-            history.notes.set(note, None)
-        # What is about to be read for the first time needs no sweep today.
-        history.notes.set(_SWEPT, None if len(history) else now.isoformat())
-        history.notes.set(OWN_ACCOUNT, account)
-        history.notes.set(_SCOPE, json.dumps(scope))
-
-
 def _a_day_since(note: str | None, now: datetime) -> bool:
     return note is None or abs(now - datetime.fromisoformat(note)) >= _DAY
-
-
-def _sweep(
-    tracker: Tracker,
-    history: History,
-    ledger: Ledger,
-    now: datetime,
-    limit: int | None,
-    going_on: Callable[[], bool],
-) -> int:
-    """A report that turns private just stops appearing in polls, so each is asked for daily."""
-    held = set(history.ids())
-    up_to = history.notes.get(_SWEPT_UP_TO) or ""
-    if not up_to:
-        ledger.forget(ledger.decisions.known_ids() - held)
-    ids = sorted(id for id in held if id > up_to)
-    purged = 0
-    for start in range(0, len(ids), _SWEEP_STEP):
-        if not going_on() or (limit and start >= limit):
-            return purged
-        step = ids[start : start + _SWEEP_STEP]
-        purged += len(purge_hidden(step, tracker, history, ledger))
-        history.notes.set(_SWEPT_UP_TO, step[-1])
-    with history.transaction():
-        history.notes.set(_SWEPT_UP_TO, None)
-        history.notes.set(_SWEPT, now.isoformat())
-    return purged
-
-
-def _read_people(
-    config: Config, tracker: Tracker, history: History, now: datetime, going_on: Callable[[], bool]
-) -> None:
-    """Those who may be suggested. Whoever a comment names is read again just before it is sent."""
-    recent = history.reports(since=now - 2 * config.fixers.inactive_after)
-    assignees = {report.assignee for report in recent}
-    closers = {c.who for r in recent for c in r.history or () if c.field == "resolution"}
-    for _ in meet({name for name in assignees | closers if name}, tracker, history):
-        if not going_on():
-            return
-    history.notes.set(_PEOPLE_READ, now.isoformat())

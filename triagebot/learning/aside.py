@@ -46,12 +46,16 @@ def aside(work: Callable[[], T], *, worthwhile: bool) -> Iterator[Callable[[], T
 
 def _in_child(work: Callable[[], object], sender: Connection) -> None:
     sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115  # the parent draws the progress bar
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     sender.send(work())
 
 
-def _end_with_parent() -> None:
-    """An orphan would go on holding the training lock."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def end_with_parent() -> None:
+    """Make this child process exit when its parent does. An orphan would hold the training lock."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -9,15 +9,14 @@ from datetime import datetime, timedelta
 from adapters.tracker import Finding, Tracker, open_tracker
 from triagebot.card import Claim, ModelCard
 from triagebot.config import Config
-from triagebot.service import versions
-from triagebot.service.records import EXPECTED
+from triagebot.errors import EXPECTED
+from triagebot.ingest import identity
+from triagebot.service import alarms, versions
 from triagebot.service.schedule import next_run
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.triage import policy, rules
 from triagebot.triage.intake import Intake
-
-_LEAST_FREE = 200 * 2**20  # bytes, for a new model beside the old ones
 
 
 def examine(config: Config, now: datetime) -> Iterator[Finding]:
@@ -26,6 +25,7 @@ def examine(config: Config, now: datetime) -> Iterator[Finding]:
     yield from _guarded("tracker", _tracker(config, now))
     yield from _guarded("encoder", _encoder(config))
     yield from _guarded("model", _model(config))
+    yield from _guarded("state", _state(config, now))
     yield from _guarded("disk", _disk(config))
 
 
@@ -67,6 +67,7 @@ def _tracker(config: Config, now: datetime) -> Iterator[Finding]:
         yield Finding("login", config.dry_run, f"anonymous, which is enough for a dry run; {mend}")
     yield from tracker.check(config.actions.edits)
     with closing(History(config.state_dir)) as history, closing(Ledger(config.state_dir)) as ledger:
+        identity.require_ours(config, history, ledger)
         yield _coverage(config, tracker, history, ledger, now)
 
 
@@ -106,25 +107,42 @@ def _model(config: Config) -> Iterator[Finding]:
         card = stored.card
         detail = f"{stored.name}, trained on {card.reports:,} reports on {card.trained:%Y-%m-%d}"
         yield Finding("model", True, detail)
-        for name, why in (policy.sections_off(card, config) | _actions_off(card, config)).items():
-            yield Finding(name, True, f"stays off: {why}")
+        yield from _never_firing(card, config)
 
 
-def _actions_off(card: ModelCard, config: Config) -> dict[str, str]:
+def _never_firing(card: ModelCard, config: Config) -> Iterator[Finding]:
+    """What the config asks for by name fails. What is only on by default is marked as off."""
+    off = policy.sections_off(card, config)
+    for name, why in off.items():
+        asked = getattr(config, name).model_fields_set & {"enabled", "precision"}
+        yield Finding(name, not asked, f"is never shown: {why}", off=True)
     actions = config.actions
-    claims: dict[str, tuple[Claim, float]] = {
-        "assignee": ("assignee", actions.assign_precision),
-        "severity": ("raise", actions.severity_precision),
-        "link": ("duplicate", actions.link_precision),
-        "label": ("duplicate", actions.label_precision),
+    claims: dict[str, tuple[str, Claim, float]] = {
+        "assignee": ("fixers", "assignee", actions.assign_precision),
+        "severity": ("severity", "raise", actions.severity_precision),
+        "link": ("duplicates", "duplicate", actions.link_precision),
+        "label": ("duplicates", "duplicate", actions.label_precision),
     }
-    refusals = {f"set {f}": policy.why_not_claimed(card, *claims[f], 1.0) for f in actions.edits}
-    return {name: why for name, why in refusals.items() if why}
+    for field in actions.edits:
+        section, claim, precision = claims[field]
+        unshown = f"the {section} section is never shown" if section in off else None
+        if why_not := policy.why_not_claimed(card, claim, precision, 1.0) or unshown:
+            yield Finding(f"set {field}", False, f"can never happen: {why_not}")
+
+
+def _state(config: Config, now: datetime) -> Iterator[Finding]:
+    with closing(History(config.state_dir)) as history, closing(Ledger(config.state_dir)) as ledger:
+        history.check()
+        ledger.check()
+        problems = list(alarms.store_problems(config, history, ledger, now))
+    yield from (Finding("state", False, problem) for problem in problems)
+    if not problems:
+        yield Finding("state", True, "the history and the ledger are sound")
 
 
 def _disk(config: Config) -> Iterator[Finding]:
-    with closing(Ledger(config.state_dir)) as ledger, ledger.transaction():
-        free = shutil.disk_usage(config.state_dir).free  # the transaction shows it is writable
-    detail = f"{free / 2**30:,.1f} GiB free in {config.state_dir}"
-    enough = free >= _LEAST_FREE
-    yield Finding("disk", enough, detail if enough else f"only {detail}: make room")
+    free = shutil.disk_usage(config.state_dir).free
+    problem = alarms.disk_problem(config.state_dir)
+    yield Finding(
+        "disk", not problem, problem or f"{free / 2**30:,.1f} GiB free in {config.state_dir}"
+    )

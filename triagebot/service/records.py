@@ -1,42 +1,22 @@
 """What the daemon, the training process and the commands tell each other through the ledger."""
 
-import sqlite3
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
-import msgspec
 from msgspec import Struct
 
-from adapters.tracker import TrackerError
-from model_store import StoreError
 from triagebot.desk.accuracy import Tally
-from triagebot.errors import UserError
-from triagebot.storage.ledger import Ledger
-
-T = TypeVar("T")
-# Failures of the surroundings, not of the code: their message says all, and needs no traceback.
-EXPECTED = (UserError, TrackerError, StoreError, OSError, sqlite3.Error)
-
-
-@dataclass(frozen=True)
-class Record(Generic[T]):
-    name: str
-    kind: type[T]
-
-    def read(self, ledger: Ledger) -> T | None:
-        text = ledger.notes.get(self.name)
-        return None if text is None else msgspec.json.decode(text, type=self.kind)
-
-    def write(self, ledger: Ledger, value: T | None) -> None:
-        ledger.notes.set(self.name, None if value is None else msgspec.json.encode(value).decode())
+from triagebot.storage.notes import Record
 
 
 class Poll(Struct, frozen=True):
+    """The outcome of the latest poll."""
+
     time: datetime
     dry_run: bool
     error: str | None = None
     failing_since: datetime | None = None
+    problems: tuple[str, ...] = ()  # what it had to leave undone, though it did not fail
 
 
 class Training(Struct, frozen=True):
@@ -46,15 +26,20 @@ class Training(Struct, frozen=True):
     version: str
     outcome: Literal["promoted", "refused", "held"]
     objections: tuple[str, ...] = ()
-    deleted: tuple[str, ...] = ()  # damaged versions, and those that learnt from a purged report
+    deleted: tuple[str, ...] = ()  # the damaged versions
+    reports: int = 0  # in the history that it learnt from
 
 
 class Failure(Struct, frozen=True):
+    """Something that went wrong, and has not gone right since."""
+
     time: datetime
     error: str
 
 
 class ScheduleOverride(Struct, frozen=True):
+    """A retraining schedule that was set by command."""
+
     time: datetime
     cron: str
 
@@ -62,12 +47,9 @@ class ScheduleOverride(Struct, frozen=True):
 LAST_POLL = Record("last poll", Poll)
 LAST_TRAINING = Record("last training", Training)
 TRAINING_FAILURE = Record("training failure", Failure)  # cleared by the next one that ends
+RELOAD_FAILURE = Record("reload failure", Failure)
+LIVE_DAEMON = Record("live daemon", bool)  # whether the latest `run` was a daemon that could write
 LIVE_ACCURACY = Record("live accuracy", list[Tally])  # too slow for `status` to count itself
 SCHEDULE = Record("schedule", ScheduleOverride)
 # Each section that a promoted model has switched on, and the precision that was wanted then.
 SECTIONS_ONCE_ON = Record("sections once on", dict[str, float])
-
-
-def cause(error: Exception) -> str:
-    """Fit to be stored. An unforeseen message could quote a key or a report, so it is left out."""
-    return str(error) if isinstance(error, EXPECTED) else f"{type(error).__name__}; see the log"

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from apscheduler.triggers.cron import CronTrigger
+from cronsim import CronSim, CronSimError
 
 from triagebot.config import Config
 from triagebot.errors import UserError
@@ -18,7 +18,7 @@ _NICKNAMES = {
     "@weekly": "0 0 * * 0",
     "@monthly": "0 0 1 * *",
 }
-_DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+_CLOCK_SLACK = timedelta(days=1)  # a record from further in the future is from a wrong clock
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ def current_schedule(config: Config, ledger: Ledger, now: datetime) -> Schedule:
     """Counts from the last training that ended, so a run that was missed or cut short stays due."""
     override = SCHEDULE.read(ledger)
     cron = override.cron if override else config.schedule.retrain
-    if last := LAST_TRAINING.read(ledger):
-        due = next_run(cron, max(mark.time for mark in (override, last) if mark))
-    else:
-        due = next_run(cron, now) and now
+    last = LAST_TRAINING.read(ledger)
+    marks = [mark.time for mark in (last, override) if mark and mark.time <= now + _CLOCK_SLACK]
+    trained = last is not None and last.time in marks
+    due = next_run(cron, max(marks)) if trained else next_run(cron, now) and now
     return Schedule(cron, bool(override), due)
 
 
@@ -53,39 +53,19 @@ def next_run(cron: str, after: datetime) -> datetime | None:
     """None if the schedule is off. One that cannot be read, or never comes round, is refused."""
     if cron == OFF:
         return None
+    fields = _NICKNAMES.get(cron, cron).lower().split()
     try:
-        start = after + timedelta(microseconds=1)
-        runs: list[datetime] = [t.get_next_fire_time(None, start) for t in _triggers(cron)]
-        if not any(runs):
-            raise ValueError("there is no such date")
-    except ValueError as error:
+        if len(fields) != 5:
+            raise CronSimError("it needs minute, hour, day, month and weekday")
+        fields[4] = re.sub(r"(?<=[1-6a-z]-)(sun|0)", "7", fields[4]).replace("sun-7", "sun")
+        # Local times without a zone: the C library then reads $TZ in any form, and a time in the
+        # repeated autumn hour means its first pass only.
+        for local in CronSim(" ".join(fields), after.astimezone().replace(tzinfo=None)):
+            if (run := local.astimezone(after.tzinfo)) > after:
+                return run
+        raise CronSimError("there is no such date")
+    except CronSimError as error:
         raise UserError(
-            f"the retraining schedule {cron!r} is not valid ({error}): "
+            f"the retraining schedule {cron!r} is not valid ({str(error).lower()}): "
             'give five crontab fields, such as "30 3 * * 0", or "off"'
         ) from None
-    return min(filter(None, runs)).astimezone(after.tzinfo)
-
-
-def _triggers(cron: str) -> list[CronTrigger]:
-    fields = _NICKNAMES.get(cron, cron).lower().split()
-    if len(fields) != 5:
-        raise ValueError("it needs minute, hour, day, month and weekday")
-    minute, hour, day, month, weekday = fields
-    days = [{"day": day}, {"day_of_week": _weekday_names(weekday)}]
-    if day.startswith("*") or weekday.startswith("*"):  # else cron runs when either one matches
-        days = [days[0] | days[1]]
-    return [CronTrigger(minute=minute, hour=hour, month=month, **which) for which in days]
-
-
-def _weekday_names(field: str) -> str:
-    """APScheduler counts from Monday and crontab from Sunday, so hand over names, not numbers."""
-    for number, name in enumerate(_DAYS):
-        field = field.replace(name, str(number))
-    numbers: list[int] = []
-    for part in field.replace("*", "0-6").split(","):
-        found = re.fullmatch(r"([0-7])(?:-([0-7])(?:/([1-7]))?)?", part)
-        if not found:
-            raise ValueError("weekdays run from 0 (Sunday) to 7, or sun to sat")
-        first, last = int(found[1]), int(found[2] or found[1])
-        numbers += range(first, last + (1 if first <= last else 8), int(found[3] or 1))
-    return ",".join(_DAYS[number % 7] for number in numbers)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from triagebot.service.health import Health
+from triagebot.service.summary import Health
 from triagebot.service.wording import Row, moment, next_training, verdict
 
 SET_ASIDE_SHOWN = 10

@@ -11,8 +11,9 @@ from pathlib import Path
 import structlog
 
 from triagebot.config import Config
+from triagebot.errors import EXPECTED
+from triagebot.learning.aside import end_with_parent
 from triagebot.logs import configure_logging
-from triagebot.service.records import EXPECTED
 from triagebot.service.retraining import train
 
 log = structlog.get_logger()
@@ -29,7 +30,7 @@ def train_and_log(config: Config, now: datetime) -> None:
     log.info("training started")
     training = train(config, now)
     if training.deleted:
-        log.info("deleted models with purged reports or damage", versions=training.deleted)
+        log.info("deleted damaged models", versions=training.deleted)
     event = f"new model {training.outcome}"
     if training.objections:
         log.warning(event, version=training.version, objections=training.objections)
@@ -40,6 +41,7 @@ def train_and_log(config: Config, now: datetime) -> None:
 def _in_child(config: Config, now: datetime) -> None:
     for from_terminal in (signal.SIGINT, signal.SIGHUP):  # the daemon decides what these mean
         signal.signal(from_terminal, signal.SIG_IGN)
+    end_with_parent()
     os.nice(19)
     with suppress(OSError):  # if memory runs out, Linux should pick this process, not the daemon
         Path("/proc/self/oom_score_adj").write_text("1000")

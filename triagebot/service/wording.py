@@ -62,8 +62,7 @@ def model_rows(model: Stored, config: Config, now: datetime) -> Iterator[Row]:
 
 def verdict(training: Training) -> str:
     deleted = ", ".join(training.deleted)
-    why = "learnt from a report that was purged since, or damaged"
-    return _outcome(training) + (f"; deleted {deleted} ({why})" if deleted else "")
+    return _outcome(training) + (f"; deleted the damaged {deleted}" if deleted else "")
 
 
 def _outcome(training: Training) -> str:

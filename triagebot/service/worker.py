@@ -1,24 +1,27 @@
 """The bot at work under one config: it polls, and knows when a training is due."""
 
 import sqlite3
+import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime, timedelta
 
-from adapters.tracker import Tracker, Unavailable, open_tracker
+from adapters.tracker import Tracker, Unavailable
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.desk.accuracy import live_accuracy
 from triagebot.engine import Engine
-from triagebot.logs import hide
-from triagebot.service import locks, versions
-from triagebot.service.records import LAST_POLL, LIVE_ACCURACY, Poll, cause
-from triagebot.service.schedule import current_schedule, next_run
+from triagebot.errors import cause
+from triagebot.service import locks, retraining
+from triagebot.service.preflight import preflight
+from triagebot.service.records import LAST_POLL, LAST_TRAINING, LIVE_ACCURACY, Poll
+from triagebot.service.schedule import current_schedule
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.triage.cycle import Cycle
 from triagebot.triage.outbox import print_now
+from triagebot.triage.stops import Guard, always
 
 RECOUNT = timedelta(hours=1)  # between two counts of the live accuracy
 
@@ -33,25 +36,28 @@ class Worker:
         *,
         tracker: Tracker | None = None,  # by default the configured one
         out: Callable[[str], None] = print_now,
+        guard: Guard = always,
         stopping: Callable[[], bool] = lambda: False,
         heartbeat: Callable[[], None] = lambda: None,
+        monotonic: Callable[[], float] = time.monotonic,
     ) -> None:
         self.config = config
         self._clock = clock
-        self._paused_until: datetime | None = None
+        self._monotonic = monotonic
+        self._stopping = stopping
+        self._paused_until = monotonic()
         self._synced = False
         self._counted: datetime | None = None
-        next_run(config.schedule.retrain, clock())  # refuses a bad schedule
-        versions.serving(config)  # refuses a newer format
-        hide(config.tracker.api_key())
-        tracker = tracker or open_tracker(config.tracker)
         with ExitStack() as stores:
             self._history = history = stores.enter_context(closing(History(config.state_dir)))
             self.ledger = stores.enter_context(closing(Ledger(config.state_dir)))
+            configured = preflight(config, history, self.ledger, clock())
             self._engine = Engine(config, history, heartbeat=heartbeat)
             self._cycle = Cycle(
-                *(config, tracker, history, self.ledger, self._engine, clock),
+                *(config, tracker or configured, history, self.ledger, self._engine, clock),
                 out=out,
+                guard=guard,
+                is_outgrown=self._is_outgrown,
                 stopping=stopping,
                 heartbeat=heartbeat,
             )
@@ -59,22 +65,27 @@ class Worker:
 
     @property
     def has_model(self) -> bool:
-        """As of the last poll."""
-        return self._engine.card is not None
+        """Whether there was a model fit to answer, as of the last poll."""
+        return self._engine.card is not None and not self._is_outgrown()
 
     def poll(self, *, sweep_limit: int | None = None) -> Counter[str]:
-        """One round, whose outcome is recorded for `status`. Counts its decisions by state."""
-        if self._paused_until and self._clock() < self._paused_until:
+        """Make one round, and record its outcome for `status`. Counts its decisions by state."""
+        if self._monotonic() < self._paused_until:
             return Counter()
         try:
+            for store in self._history, self.ledger:
+                store.scrub()  # a purge may have had to leave this
             decided = self._cycle.poll(sweep_limit=sweep_limit)
         except Exception as error:
             if isinstance(error, Unavailable) and error.retry_after:
-                self._paused_until = self._clock() + timedelta(seconds=error.retry_after)
+                self._paused_until = self._monotonic() + error.retry_after
             self._record_failure(error)
             raise
+        if self._stopping():  # cut short, it shows nothing about the bot's health
+            return decided
         self._synced = True
-        LAST_POLL.write(self.ledger, Poll(self._clock(), self.config.dry_run))
+        poll = Poll(self._clock(), self.config.dry_run, problems=tuple(self._cycle.problems))
+        LAST_POLL.write(self.ledger, poll)
         self._count_accuracy()
         return decided
 
@@ -84,8 +95,17 @@ class Worker:
             return False
         now = self._clock()
         due = current_schedule(self.config, self.ledger, now).due
-        wanted = not self.has_model or (due is not None and due <= now)
-        return wanted and not locks.TRAINING.is_held(self.config.state_dir)
+        scheduled = due is not None and due <= now
+        if self.has_model and (not scheduled or retraining.missing_products(self._history)):
+            return False
+        busy = locks.TRAINING.is_held(self.config.state_dir)
+        return not busy and not retraining.why_not_train(self._history)
+
+    def _is_outgrown(self) -> bool:
+        """A training that the gate or a rollback set aside counts too, or it would never end."""
+        card, last = self._engine.card, LAST_TRAINING.read(self.ledger)
+        learnt = max(card.reports if card else 0, last.reports if last else 0)
+        return retraining.has_outgrown(len(self._engine.evidence.born), learnt)
 
     def _count_accuracy(self) -> None:
         now, card = self._clock(), self._engine.card

@@ -36,5 +36,6 @@ def reasons(
         :_WORDS_SHOWN
     ]
     if quoted := ", ".join(f'"{word}"' for word in words if by_word[word] >= _TELLING):
-        return (*found, Reason(f"{quoted} pointed to {level} in earlier reports"))
+        pointed = f"pointed to {level} in earlier reports"
+        return (*found, Reason(f"{quoted} {pointed}", plain=f"its wording {pointed}"))
     return (*found, Reason("judged from its wording, reporter and component together"))

@@ -10,10 +10,12 @@ from pathlib import Path
 import msgspec
 
 from adapters.report import Person, Report
-from triagebot.storage import database, notes, people, readings
+from triagebot.storage import database, notes, people, readings, visibility
 from triagebot.storage.people import People
+from triagebot.storage.visibility import HIDDEN_PRODUCTS
 
 # A purged report keeps its row, without a body, so that other processes notice that it went.
+# A report of a hidden product looks the same to them, and has its body in `hidden`.
 MIGRATIONS = (
     f"""
     CREATE TABLE reports (
@@ -26,18 +28,38 @@ MIGRATIONS = (
     {readings.SCHEMA}
     {notes.SCHEMA}
     """,
+    f"""
+    ALTER TABLE reports ADD COLUMN product TEXT;
+    ALTER TABLE reports ADD COLUMN hidden BLOB;
+    UPDATE reports SET product = coalesce(json_extract(CAST(body AS TEXT), '$.product'), '')
+        WHERE json_valid(CAST(body AS TEXT));
+    CREATE INDEX reports_by_product ON reports (product, created) WHERE created NOT NULL;
+    CREATE TABLE damaged (id TEXT PRIMARY KEY, revision INTEGER NOT NULL);
+    {visibility.SCHEMA}
+    INSERT INTO withheld SELECT id, 1 FROM reports WHERE body IS NULL
+        AND id NOT IN (SELECT key FROM reports WHERE key NOT NULL)
+        AND 'restricted ' || id NOT IN (SELECT name FROM notes);
+    INSERT INTO notes SELECT 'own accounts', json_array(value) FROM notes WHERE name = 'account';
+    """,
 )
-OWN_ACCOUNT = "account"  # the note that names the bot, so that it does not learn from itself
+ACCOUNT = "account"  # the note that names the account with which the tracker is read
+_OWN_ACCOUNTS = notes.Record("own accounts", frozenset[str])
+_REMEDY = "stop the bot, delete it with its -wal and -shm files, and sync or import again"
 
 _BATCH = 30_000
 _decode = msgspec.json.Decoder(Report).decode
 
 
 class History:
+    """The stored reports, and what is derived from them. It can be rebuilt from the tracker."""
+
     def __init__(self, state_dir: Path) -> None:
-        self._db = database.connect(state_dir / "history.sqlite", MIGRATIONS)
+        self._db = database.Database(state_dir / "history.sqlite", _REMEDY)
+        self._db.migrate(MIGRATIONS)
         self.notes = notes.Notes(self._db)
         self.readings = readings.Readings(self._db)
+        self.withheld = visibility.Withheld(self._db)
+        self.checks = visibility.Checks(self._db)
 
     def close(self) -> None:
         self._db.close()
@@ -50,46 +72,54 @@ class History:
 
     @property
     def revision(self) -> int:
-        """Rises with every report that is added, changed or purged."""
+        """Rises with every report that is added, changed, hidden or purged."""
         return self._db.execute("SELECT max(revision) FROM reports").fetchone()[0] or 0
 
     def get(self, id: str) -> Report | None:
-        row = self._db.execute("SELECT body FROM reports WHERE id = ?", (id,)).fetchone()
-        return _decode(row[0]) if row and row[0] else None
+        query = "SELECT id, body FROM reports WHERE id = ? AND created NOT NULL"
+        return next(iter(self._select(query, id)), None)
 
     def find(self, name: str) -> Report | None:
-        """The report that a person means by this id or key."""
-        row = self._db.execute("SELECT body FROM reports WHERE key = ?", (name,)).fetchone()
-        return _decode(row[0]) if row else self.get(name)
+        """Return the report that a person means by this id or key."""
+        query = "SELECT id, body FROM reports WHERE key = ? AND created NOT NULL"
+        return next(iter(self._select(query, name)), None) or self.get(name)
 
     def ids(self) -> list[str]:
-        return [id for (id,) in self._db.execute("SELECT id FROM reports WHERE created NOT NULL")]
+        return self._ids("created NOT NULL")
+
+    def ids_in(self, product: str, *, most: int = -1) -> list[str]:
+        """Return the ids of a product's reports, newest first."""
+        return self._ids(
+            "product = ? AND created NOT NULL ORDER BY created DESC LIMIT ?", product, most
+        )
+
+    def products(self) -> list[str]:
+        """Name the products that have reports. Reports without one count under the empty name."""
+        query = "SELECT DISTINCT product FROM reports WHERE created NOT NULL AND product NOT NULL"
+        return [name for (name,) in self._db.execute(query)]
 
     def ids_by_key(self) -> dict[str, str]:
-        """For the reports whose key is not their id."""
-        return dict(
-            self._db.execute("SELECT key, id FROM reports WHERE key NOT NULL AND key != id")
-        )
+        """Map keys to ids, for the reports whose key is not their id."""
+        query = "SELECT key, id FROM reports WHERE key NOT NULL AND key != id"
+        return dict(self._db.execute(query).fetchall())
 
     def reports(self, *, since: datetime | None = None) -> list[Report]:
-        """The reports filed from `since` on, in filing order."""
-        rows = self._db.execute(
-            "SELECT body FROM reports WHERE created >= ? ORDER BY created, rowid",
-            (since.timestamp() if since else float("-inf"),),
+        """Return the reports filed from `since` on, in filing order."""
+        return self._select(
+            "SELECT id, body FROM reports WHERE created >= ? ORDER BY created, rowid",
+            since.timestamp() if since else float("-inf"),
         )
-        return [_decode(body) for (body,) in rows]
 
     def each(self, *, newest: int | None = None) -> Iterator[Report]:
-        """All reports, or only the `newest`, in filing order and one at a time."""
-        rows = self._db.execute(
-            "SELECT id FROM reports WHERE created NOT NULL ORDER BY created DESC, rowid DESC"
-            " LIMIT ?",
-            (-1 if newest is None else newest,),
-        ).fetchall()
-        return filter(None, (self.get(id) for (id,) in reversed(rows)))
+        """Yield all reports, or only the `newest`, in filing order and one at a time."""
+        ids = self._ids(
+            "created NOT NULL ORDER BY created DESC, rowid DESC LIMIT ?",
+            -1 if newest is None else newest,
+        )
+        return filter(None, map(self.get, reversed(ids)))
 
     def changed_since(self, revision: int) -> Iterator[tuple[str, Report | None]]:
-        """Each id that changed after `revision`, in filing order, with None if it was purged."""
+        """Yield each id that changed after `revision`, in filing order, with None if it went."""
         rows = self._db.execute(
             "SELECT id FROM reports INDEXED BY reports_by_revision WHERE revision > ?"
             " ORDER BY created, rowid",
@@ -98,7 +128,7 @@ class History:
         return ((id, self.get(id)) for (id,) in rows)
 
     def changes_in_batches(self, revision: int) -> Iterator[list[tuple[str, Report | None]]]:
-        """`changed_since`, in lists small enough to hold."""
+        """Yield what `changed_since` does, in lists small enough to hold."""
         changes = self.changed_since(revision)
         while batch := list(islice(changes, _BATCH)):
             yield batch
@@ -107,34 +137,69 @@ class History:
         """Store these whole. Counts the added, updated, unchanged, and restricted (not kept)."""
         counts: Counter[str] = Counter()
         with self.transaction():
-            revision = self.revision
+            revision, hidden = self.revision + 1, HIDDEN_PRODUCTS.read(self) or {}
             for report in reports:
                 known = self.get(report.id)
                 if report.restricted:
                     counts["restricted"] += 1
-                    self._erase(report.id, revision + 1)
+                    self._erase(report.id, revision)
                 elif known == report:
                     counts["unchanged"] += 1
                 else:
                     counts["updated" if known else "added"] += 1
-                    self._write(report, revision + 1)
+                    self._write(report, revision)
+                    if (report.product or "") in hidden:
+                        self._hide("id = ?", report.id, revision)
         if counts["restricted"]:
             self.scrub()
         return counts
 
     def purge(self, ids: Iterable[str]) -> list[str]:
-        """Forget these reports, with their readings and edges. Returns those that were held."""
+        """Forget these reports, and what is derived from them. Returns those that were held."""
         with self.transaction():
-            revision = self.revision
-            purged = [id for id in ids if self._erase(id, revision + 1)]
+            revision = self.revision + 1
+            purged = [id for id in ids if self._erase(id, revision)]
         if purged:
             self.scrub()
         return purged
 
-    def scrub(self) -> None:
-        """Finish a purge. Whoever purges inside a transaction calls this after it."""
-        if not self._db.in_transaction:
-            database.scrub(self._db)
+    def scrub(self) -> bool:
+        """Finish a purge, and return whether it is finished. Call it outside a transaction."""
+        return self._db.scrub()
+
+    def hide(self, product: str) -> None:
+        """Keep a product's reports from every reader until `unhide`, without losing them."""
+        with self.transaction():
+            self._hide("product = ?", product, self.revision + 1)
+
+    def unhide(self, product: str) -> None:
+        """Bring a product's reports back. It must no longer be among `HIDDEN_PRODUCTS`."""
+        query = "SELECT id, hidden FROM reports WHERE id = ?"
+        self.store(report for id in self.hidden(product) for report in self._select(query, id))
+
+    def hidden(self, product: str) -> dict[str, str | None]:
+        """Map the ids of a product's hidden reports to their keys."""
+        query = "SELECT id, key FROM reports WHERE created IS NULL AND product = ?"
+        return dict(self._db.execute(query, (product,)).fetchall())
+
+    def damaged(self) -> list[str]:
+        """Return the ids of the reports that were found unreadable, and are not stored anew yet."""
+        query = "SELECT id FROM damaged CROSS JOIN reports USING (id, revision)"
+        return [id for (id,) in self._db.execute(query)]
+
+    def check(self) -> None:
+        """Read everything. Raises if the file is damaged, and notes the reports that are."""
+        self._db.check()
+        for _ in self.each():
+            pass
+
+    def own_accounts(self) -> frozenset[str]:
+        """Return every account that the bot is known to have used."""
+        return _OWN_ACCOUNTS.read(self) or frozenset()
+
+    def add_own_accounts(self, names: Iterable[str]) -> None:
+        if new := set(names) - self.own_accounts():
+            _OWN_ACCOUNTS.write(self, self.own_accounts() | new)
 
     def people(self) -> People:
         return People(self._db)
@@ -142,20 +207,45 @@ class History:
     def store_people(self, described: Iterable[Person]) -> None:
         self.people().store(described)
 
+    def _ids(self, condition: str, *values: object) -> list[str]:
+        rows = self._db.execute(f"SELECT id FROM reports WHERE {condition}", values).fetchall()
+        return [id for (id,) in rows]
+
+    def _select(self, query: str, *values: object) -> list[Report]:
+        """One damaged report must not block the others. It is noted, for a sync to fetch again."""
+        reports, damaged = [], []
+        for id, body in self._db.execute(query, values):
+            try:
+                reports.append(_decode(body))
+            except (ValueError, TypeError):
+                damaged.append((id,))
+        if damaged:
+            note = "REPLACE INTO damaged SELECT id, revision FROM reports WHERE id = ?"
+            self._db.executemany(note, damaged)
+        return reports
+
     def _write(self, report: Report, revision: int) -> None:
-        body = msgspec.json.encode(report)
+        body, product = msgspec.json.encode(report), report.product or ""
         self._db.execute(
-            "INSERT INTO reports VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET key ="
-            " excluded.key, created = excluded.created, revision = excluded.revision,"
-            " body = excluded.body",
-            (report.id, report.key, report.created.timestamp(), revision, body),
+            "INSERT INTO reports VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL) ON CONFLICT DO UPDATE SET"
+            " key = ?2, created = ?3, revision = ?4, body = ?5, product = ?6, hidden = NULL",
+            (report.id, report.key, report.created.timestamp(), revision, body, product),
+        )
+
+    def _hide(self, condition: str, value: str, revision: int) -> None:
+        self._db.execute(
+            "UPDATE reports SET hidden = body, body = NULL, created = NULL, revision = ?"
+            f" WHERE {condition} AND created NOT NULL",
+            (revision, value),
         )
 
     def _erase(self, id: str, revision: int) -> bool:
         self.readings.forget(id)
         erased = self._db.execute(
-            "UPDATE reports SET key = NULL, created = NULL, body = NULL, revision = ?"
-            " WHERE id = ? AND body NOT NULL",
+            "UPDATE reports SET key = NULL, created = NULL, body = NULL, product = NULL,"
+            " hidden = NULL, revision = ? WHERE id = ? AND coalesce(created, hidden) NOT NULL",
             (revision, id),
-        )
-        return erased.rowcount > 0
+        ).rowcount
+        if erased:
+            self._db.needs_scrub()
+        return erased > 0

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
 import msgspec
 
@@ -19,9 +20,10 @@ class People(Mapping[str, Person]):
 
     def __getitem__(self, name: str) -> Person:
         row = self._db.execute("SELECT body FROM people WHERE name = ?", (name,)).fetchone()
-        if row is None:
-            raise KeyError(name)
-        return msgspec.json.decode(row[0], type=Person)
+        if row is not None:
+            with suppress(msgspec.DecodeError):  # a damaged one is asked for again, like a new one
+                return msgspec.json.decode(row[0], type=Person)
+        raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
         return (name for (name,) in self._db.execute("SELECT name FROM people").fetchall())

@@ -14,28 +14,32 @@ from adapters.tracker import Defaults, LoginFailed, Tracker, Unavailable
 from triagebot.card import ModelCard
 from triagebot.clock import Clock
 from triagebot.config import Config
-from triagebot.errors import UserError
-from triagebot.ingest.sync import purge_hidden, sync
-from triagebot.service.records import EXPECTED, cause
-from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.errors import EXPECTED, UserError, cause
+from triagebot.ingest.sync import Sync
+from triagebot.storage.history import ACCOUNT, History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import GONE, Decision, State, mentioned, without
 from triagebot.suggestion import Suggestion
 from triagebot.triage import comment, policy, rules
+from triagebot.triage.cleanup import Cleanup
 from triagebot.triage.intake import Intake, amended
-from triagebot.triage.outbox import Outbox, print_now
+from triagebot.triage.outbox import Outbox, patience, print_now
 from triagebot.triage.roster import Roster
+from triagebot.triage.stops import CAPPED, Guard, Paused, always
 
 if TYPE_CHECKING:
     from triagebot.engine import Engine
 
 _TRIES = 3  # at a report that keeps changing, or on which the tracker keeps failing
 _LONGEST_PAUSE = timedelta(hours=6)  # between two tries at a report that is set aside
+_UNSETTLED = "a write is still to be made or confirmed"
 
 log = structlog.get_logger()
 
 
 class Cycle:
+    """Polls the tracker under one config. `problems` holds what the last poll had to leave."""
+
     def __init__(
         self,
         config: Config,
@@ -46,6 +50,8 @@ class Cycle:
         clock: Clock,
         *,
         out: Callable[[str], None] = print_now,
+        guard: Guard = always,
+        is_outgrown: Callable[[], bool] = lambda: False,
         stopping: Callable[[], bool] = lambda: False,
         heartbeat: Callable[[], None] = lambda: None,
     ) -> None:
@@ -60,34 +66,44 @@ class Cycle:
         self._ledger = ledger
         self._engine = engine
         self._clock = clock
+        self._is_outgrown = is_outgrown
         self._stopping = stopping
         self._heartbeat = heartbeat
         self._intake = Intake(config, tracker, history, ledger, heartbeat)
-        self._outbox = Outbox(config, tracker, ledger, clock, out)
+        self._outbox = Outbox(config, tracker, history, ledger, clock, out, guard)
+        self._cleanup = Cleanup(config, tracker, history, ledger, self._outbox, heartbeat)
+        self._sync = Sync(config, tracker, history, ledger, stopping=stopping, heartbeat=heartbeat)
+        self.problems: list[str] = []
 
     @property
     def _bot(self) -> str | None:
-        return self._history.notes.get(OWN_ACCOUNT)
+        return self._history.notes.get(ACCOUNT)
 
     def poll(self, *, sweep_limit: int | None = None) -> Counter[str]:
         """Counts the decisions made, by state. Raises `TrackerError` while the tracker is out."""
-        stores = (self._config, self._tracker, self._history, self._ledger)
-        sync(
-            *stores,
-            self._clock(),
-            sweep_limit=sweep_limit,
-            stopping=self._stopping,
-            heartbeat=self._heartbeat,
-        )
+        self._correct_times()
+        self._sync.run(self._clock(), sweep_limit=sweep_limit)
         if self._stopping():
             return Counter()
         if self._bot is None and not self._config.dry_run:
             raise LoginFailed(
                 "dry_run = false needs an API key: set $TRIAGEBOT_API_KEY or tracker.api_key_file"
             )
-        self._intake.take_in(self._clock())
+        for report in self._intake.take_in(self._clock()):
+            self._cleanup.notice(report)
+        self.problems = list(self._cleanup.run())
         self._engine.refresh()
         return self._work_through(self._ledger.decisions.ready(self._clock()))
+
+    def _correct_times(self) -> None:
+        """Times from a clock that ran ahead would hold up writes until it had caught up."""
+        now, config = self._clock(), self._config
+        self._ledger.writes.bring_back(now, patience(config))
+        waits: dict[State, timedelta] = {
+            "waiting": config.schedule.wait,
+            "set aside": _LONGEST_PAUSE,
+        }
+        self._ledger.decisions.bring_back(now, waits)
 
     def _work_through(self, ready: list[Decision]) -> Counter[str]:
         counts: Counter[str] = Counter()
@@ -101,6 +117,10 @@ class Cycle:
                 outages = 0
             except (LoginFailed, sqlite3.Error, BrokenPipeError):  # no fault of this report
                 raise
+            except Paused as pause:
+                state = self._note(id, "waiting", str(pause))
+                if str(pause) not in self.problems:
+                    self.problems.append(str(pause))
             except Unavailable as error:
                 if error.retry_after is not None:
                     raise
@@ -125,10 +145,14 @@ class Cycle:
             card = self._engine.card
             if card is None:
                 return self._note(id, "waiting", "there is no usable model yet")
-            if live and not self._outbox.has_room():
-                return self._note(id, "waiting", "answer.writes_per_hour is used up")
+            if self._is_outgrown():
+                return self._note(id, "waiting", "the history has outgrown the model")
             if why := self._why_not(report):
                 return self._note(id, "skipped", why)
+            if live and not self._outbox.has_room():
+                return self._note(id, "waiting", CAPPED)
+            if live:
+                self._outbox.require_permission(report)
             suggestion, plan = self._plan(report, card)
             fresh = self._read_again(report, live)
             if fresh == report:
@@ -161,9 +185,21 @@ class Cycle:
             if names:
                 history.store_people(tracker.people(names))
             lost = ids and ids - tracker.visible(ids, cited_in=report)
-            purge_hidden(lost, tracker, history, self._ledger)
+            self._sync.access.verify(lost, self._clock())
+            for other in self._quoted(plan):
+                if other.id in ids - lost and not self._is_current(other):
+                    lost.add(other.id)
             cited |= ids
             named |= names
+
+    def _quoted(self, plan: policy.Plan) -> list[Report]:
+        matches = (*plan.likely, *plan.similar) if self._outbox.quotes else ()
+        return [match.report for match in matches]
+
+    def _is_current(self, stored: Report) -> bool:
+        """Words that someone has taken out of a summary since the sync must not be quoted."""
+        fresh = self._tracker.fetch(stored.id)
+        return fresh is None or fresh.summary == stored.summary  # None: it was only imported
 
     def _moment(self, report: Report) -> datetime:
         """A dry run on a file answers each report as of the end of its wait.
@@ -187,7 +223,7 @@ class Cycle:
 
     def _read_again(self, report: Report, live: bool) -> Report | None:
         fresh = self._tracker.fetch(report.id)
-        if fresh or purge_hidden([report.id], self._tracker, self._history, self._ledger):
+        if fresh or self._sync.access.verify([report.id], self._clock()):
             return fresh
         return None if live else report  # it came from an import, and the local tracker lacks it
 
@@ -197,7 +233,7 @@ class Cycle:
         live = rules.is_live(report, self._config)
         if plan and self._bot and self._outbox.finds_comment(report):
             return self._note(report.id, "answered", "the bot had already commented on it")
-        text = comment.render(plan, self._config, self._tracker.markup)
+        text = comment.render(plan, self._config, self._tracker.markup, quoting=self._outbox.quotes)
         earlier = self._ledger.decisions.get(report.id)
         decision = Decision(
             id=report.id,
@@ -217,7 +253,7 @@ class Cycle:
             failures = earlier.failures if earlier else 0
             in_hand = replace(decision, state="waiting", retry=decision.time, failures=failures)
             self._ledger.decisions.record(in_hand)
-            self._outbox.comment(report, text, plan.actions, suggestion.model)
+            self._outbox.comment(report, text, self._quoted(plan), plan.actions, suggestion.model)
             return self._finish(report.id) or "waiting"
         if plan:
             self._outbox.show(report, text, plan.actions)
@@ -225,15 +261,18 @@ class Cycle:
 
     def _finish(self, id: str) -> State | None:
         """See the writes in hand through. None if the report has had no comment."""
-        self._outbox.settle(id, self._why_not, self._bot)
-        if any(not write.undoes for write in self._ledger.writes.unsettled(id)):
-            return self._note(id, "waiting", "a write is still to be made or confirmed")
+        self._outbox.settle(id, self._why_not)
+        if left := [write for write in self._ledger.writes.unsettled(id) if write.is_suggestion]:
+            capped = left[0].state == "planned" and not self._outbox.has_room()
+            return self._note(id, "waiting", CAPPED if capped else _UNSETTLED)
         return self._note(id, "answered", "") if self._outbox.has_commented(id) else None
 
     def _note(self, id: str, state: State, why: str) -> State:
         now, earlier = self._clock(), self._ledger.decisions.get(id)
         if earlier and (earlier.state, earlier.why) == (state, why):
             return state
+        if earlier and earlier.failures and why == _UNSETTLED:  # the cause says more
+            return earlier.state
         retry = (earlier.retry if earlier else now) if state == "waiting" else None
         return self._record(amended(earlier, id, now, state, why, retry=retry))
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from adapters.report import Report
 from adapters.tracker import Tracker
 from triagebot.config import Config
-from triagebot.ingest.sync import meet
-from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.ingest.sync import read_people
+from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import Decision, State
 from triagebot.triage import rules
@@ -36,11 +36,13 @@ class Intake:
         self._heartbeat = heartbeat
         self._revision: int | None = None
         self._since = config.answer_from
+        self._too_old: set[str] = set()  # filed in the same second as the preview's oldest
 
-    def take_in(self, now: datetime) -> None:
+    def take_in(self, now: datetime) -> list[Report]:
+        """Queue what is due, and return the reports that were looked at."""
         revision = self._history.revision
         if revision == self._revision:
-            return
+            return []
         starting = self._revision is None
         if self._revision is not None:
             changed = (report for _, report in self._history.changed_since(self._revision))
@@ -50,8 +52,8 @@ class Intake:
         else:
             reports = self._latest(now)
         if self._config.answer_from is None:
-            reports = self._newest_new(reports)
-            self._since = reports[0].created if len(reports) == PREVIEW else self._since
+            reports = self._preview(reports)
+        seen = reports
         earlier = {report.id: self._ledger.decisions.get(report.id) for report in reports}
         reports = [r for r in reports if self._has_a_turn(r, earlier[r.id], starting)]
         refusals = self.refusals(reports)
@@ -59,17 +61,18 @@ class Intake:
             for report in reports:
                 self._queue(report, earlier[report.id], refusals.get(report.id), now)
         self._revision = revision
+        return seen
 
     def refusals(self, reports: Sequence[Report]) -> dict[str, str]:
         """For each of these that is not the bot's to answer, the rule that says so."""
-        config, bot = self._config, self._history.notes.get(OWN_ACCOUNT)
+        config, bots = self._config, self._history.own_accounts()
         refusals = {r.id: why for r in reports if (why := rules.why_not_due(r, config))}
         due = [report for report in reports if report.id not in refusals]
         if not due:
             return refusals
         self._meet(r for r in due if config.vocabulary.is_open(r))
         people = self._history.people()
-        refusals |= {r.id: why for r in due if (why := rules.why_not_new(r, config, bot, people))}
+        refusals |= {r.id: why for r in due if (why := rules.why_not_new(r, config, bots, people))}
         if new := {report.id for report in due} - refusals.keys():
             refusals |= dict.fromkeys(new - self._tracker.matching(new), NOT_SELECTED)
         return refusals
@@ -84,10 +87,10 @@ class Intake:
 
     def _meet(self, reports: Iterable[Report]) -> None:
         """Only the tracker can tell whether a visitor is a person or an app."""
-        bot = self._history.notes.get(OWN_ACCOUNT)
-        names = {name for report in reports for name in rules.visitors(report, bot) if name}
+        bots = self._history.own_accounts()
+        names = {name for report in reports for name in rules.visitors(report, bots) if name}
         strangers = {name for name in names if name not in self._history.people()}
-        for _ in meet(strangers, self._tracker, self._history):
+        for _ in read_people(strangers, self._tracker, self._history):
             self._heartbeat()
 
     def _queue(
@@ -96,11 +99,20 @@ class Intake:
         decisions = self._ledger.decisions
         # A write in hand is settled first, whatever has happened to the report since.
         if refusal is None or (earlier and earlier.live and earlier.retry):
-            due = report.created + self._config.schedule.wait
+            due = min(report.created, now) + self._config.schedule.wait
             why = "its reporter may still be amending it" if due > now else "it is next in line"
+            why = earlier.why if earlier and earlier.failures else why  # until it is tried again
             decisions.record(amended(earlier, report.id, now, "waiting", why, retry=due))
         elif earlier is None or (earlier.state not in ("dry", "quiet") and earlier.why != refusal):
             decisions.record(amended(earlier, report.id, now, "skipped", refusal))
+
+    def _preview(self, reports: list[Report]) -> list[Report]:
+        newest = self._newest_new([r for r in reports if r.id not in self._too_old])
+        if len(newest) == PREVIEW:
+            self._since = newest[0].created
+            older = reports[: reports.index(newest[0])]
+            self._too_old |= {report.id for report in older if report.created == self._since}
+        return newest
 
     def _latest(self, now: datetime) -> list[Report]:
         """Enough of the history's end to hold the preview, without reading all of it."""

@@ -1,26 +1,39 @@
 """The only code that writes to the tracker. Each write is in the ledger before it is sent."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Callable, Collection, Iterable, Mapping
+from datetime import datetime, timedelta
+from functools import partial
 
 import structlog
 
-from adapters.markup import one_line
+from adapters.markup import is_signed, one_line
 from adapters.report import Report
-from adapters.tracker import Edit, Refused, Tracker, TrackerError
+from adapters.tracker import (
+    Edit,
+    EditsComments,
+    ListsComments,
+    PostedComment,
+    Refused,
+    Tracker,
+    TrackerError,
+)
 from triagebot.clock import Clock
 from triagebot.config import Config
+from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import GONE
 from triagebot.storage.ledger.writes import Write
 from triagebot.terminal import printable
-from triagebot.triage import rules
+from triagebot.triage import edits, rules
+from triagebot.triage.comment import redact
 from triagebot.triage.policy import Action
+from triagebot.triage.stops import COLLISION, REFUSED, Collision, Guard, Paused, always
 
-# A tracker that was slow to fail may still be at work on the write, so it gets this many times
-# as long again before the bot believes that the write did not arrive.
+# A tracker may still be at work on a write that got no clear answer. The bot allows it this many
+# times the timeout before it believes that the write did not arrive.
 _PATIENCE = 5
+_LATE = "the comment did not arrive"
+_BEATEN = "another daemon had answered it"
 
 log = structlog.get_logger()
 
@@ -29,42 +42,52 @@ def print_now(text: str) -> None:
     print(text, flush=True)  # a daemon's output is often a pipe
 
 
-@dataclass(frozen=True)
-class Undo:
-    """One step of taking back what the bot wrote."""
-
-    write: Write
-    report: Report | None
-    why_not: str | None
-
-    def __str__(self) -> str:
-        edit = self.write.edit
-        step = describe(_reverse(edit)) if edit else "withdraw the comment"
-        line = f"{self.report.name if self.report else self.write.id}: {step}"
-        return one_line(f"{line} (skipped: {self.why_not})" if self.why_not else line)
+def patience(config: Config) -> timedelta:
+    """Return how long a write with an unclear outcome is waited for."""
+    return _PATIENCE * timedelta(seconds=config.tracker.timeout_seconds)
 
 
 class Outbox:
+    """Sends comments and edits, and finds out what became of them.
+
+    `guard` is asked just before every write, and raises `Paused` to stop it.
+    """
+
     def __init__(
         self,
         config: Config,
         tracker: Tracker,
+        history: History,
         ledger: Ledger,
         clock: Clock,
         out: Callable[[str], None] = print_now,
+        guard: Guard = always,
     ) -> None:
         self._config = config
         self._tracker = tracker
+        self._history = history
         self._ledger = ledger
         self._writes = ledger.writes
         self._clock = clock
         self._out = out
+        self._guard = guard
+
+    @property
+    def quotes(self) -> bool:
+        """Whether comments may hold reports' words, which takes a way to remove them again."""
+        return self._config.privacy.always_quote or isinstance(self._tracker, EditsComments)
 
     def has_room(self) -> bool:
-        """Whether the hourly cap allows one more write. An undo is a person's, and not capped."""
+        """Tell whether the hourly cap allows one more write. Taking words back is not capped."""
         last_hour = self._writes.since(self._clock() - timedelta(hours=1))
-        made = [w for w in last_hour if w.state not in ("planned", "dropped") and not w.undoes]
+        made = [w for w in last_hour if w.is_suggestion and w.state not in ("planned", "dropped")]
         return len(made) < self._config.answer.writes_per_hour
+
+    def require_permission(self, report: Report) -> None:
+        """Raise `Paused` if no comment or edit may be sent to this report now."""
+        if collision := COLLISION.read(self._ledger):
+            raise Paused(str(collision))
+        self._guard(report)
 
     def has_commented(self, id: str) -> bool:
         writes = self._writes.of(id)
@@ -72,7 +95,7 @@ class Outbox:
 
     def finds_comment(self, report: Report) -> bool:
         """Ask the tracker, which remembers a comment that a lost ledger does not."""
-        time = self._tracker.own_comment_time(report)
+        time = self._comment_time(report)
         if time:
             time, note = min(time, self._clock()), "found on the tracker"
             self._writes.add(
@@ -80,20 +103,36 @@ class Outbox:
             )
         return time is not None
 
+    def posted(self, report: Report) -> list[PostedComment]:
+        """Return the bot's comments on a freshly read report, where the adapter can list them."""
+        if not isinstance(self._tracker, ListsComments):
+            return []
+        accounts = report.bot_accounts(self._history.own_accounts())
+        return [c for c in self._tracker.comments_by(report, accounts) if is_signed(c.text)]
+
     def show(self, report: Report, text: str, actions: Iterable[Action]) -> None:
-        """The dry run."""
+        """Print what a live run would write."""
         title = one_line(f"=== {report.name}: {report.summary}")
         lines = [title, self._tracker.url(report), "Dry run. The bot would comment:", f"\n{text}\n"]
-        lines += [one_line(f"It would {describe(a.edit)}: {a.reason}.") for a in actions]
+        lines += [one_line(f"It would {edits.describe(a.edit)}: {a.reason}.") for a in actions]
         self._out(printable("\n".join(filter(None, lines)).rstrip() + "\n"))
 
-    def comment(self, report: Report, text: str, actions: Iterable[Action], model: str) -> None:
+    def comment(
+        self,
+        report: Report,
+        text: str,
+        quoted: Collection[Report],
+        actions: Iterable[Action],
+        model: str,
+    ) -> None:
         """Send the comment. The edits are left planned, for `settle`."""
-        id, now = report.id, self._clock()
+        self.require_permission(report)
+        id, now, reference = report.id, self._clock(), self._tracker.markup.reference
         reason = "the report is new"
         comment = Write(id=id, kind="comment", time=now, text=text, model=model, reason=reason)
         with self._ledger.transaction():
             comment = self._writes.add(comment)
+            self._ledger.quotations.add(id, {other.id: reference(other) for other in quoted})
             for a in actions:
                 edit = Write(
                     id=id, kind="edit", time=now, edit=a.edit, model=model, reason=a.reason
@@ -104,62 +143,69 @@ class Outbox:
         except Refused:
             self._drop(id, "the comment was refused")
             raise
+        self.withdraw_second_comments(report)
 
-    def settle(
-        self, id: str, why_not_edit: Callable[[Report], str | None], bot: str | None
-    ) -> None:
+    def settle(self, id: str, why_not_edit: Callable[[Report], str | None]) -> None:
         """Learn what became of an unclear write, and make the planned edits that still may be.
 
         What is left unsettled waits: for the tracker, for the hourly cap, or for a live run.
         """
-        for write in self._writes.unsettled(id):
-            if write.undoes:
-                continue
+        while write := next((w for w in self._writes.unsettled(id) if w.is_suggestion), None):
             if self._config.dry_run or (write.state == "planned" and not self.has_room()):
                 return
             report = self._tracker.fetch(id)
-            if report is None:
-                self._drop(id, GONE)
-                return
-            if write.edit:
-                self._edit(report, write, write.edit, why_not_edit(report), bot)
-            elif time := self._tracker.own_comment_time(report):
+            if write.state == "sending" and report and (time := self._arrival(report, write)):
                 self._writes.mark(write, "done", at=min(time, self._clock()))
-            else:
-                if self._clock() >= write.time:
-                    self._drop(id, "the comment did not arrive")
+                self.withdraw_second_comments(report)
+            elif write.state == "sending" and self._clock() < write.time:
                 return
+            elif report is None or write.edit is None:
+                self._drop(id, _LATE if report else GONE)
+            else:
+                self._edit(report, write, write.edit, why_not_edit(report))
 
-    def plan_undo(self, id: str) -> list[Undo]:
-        """What `undo` would do, newest write first. It only reads."""
-        made = [w for w in self._writes.of(id) if w.state == "done" and not w.undoes]
-        if not made:
-            return []
-        bot = self._tracker.account()
-        report = self._tracker.fetch(id)
-        return [Undo(w, report, _why_not_undo(w, report, bot)) for w in reversed(made)]
+    def withdraw_second_comments(self, report: Report) -> None:
+        """Leave only the bot's first comment. If that is another daemon's, stand down."""
+        posted, writes = self.posted(report), self._writes.of(report.id)
+        if len(posted) < 2 or not isinstance(tracker := self._tracker, ListsComments):
+            return
+        sent = [w for w in writes if w.kind == "comment" and w.reason and w.note != REFUSED]
+        beaten = len(sent) < len(posted) and posted[0].id not in {w.comment_id for w in sent}
+        if beaten and sent and sent[-1].state == "done":
+            with self._ledger.transaction():
+                COLLISION.write(self._ledger, collision := Collision(self._clock(), report.name))
+                self._writes.mark(sent[-1], "undone", note=_BEATEN)
+                self._drop(report.id, _BEATEN)
+            log.error(str(collision))
+        for second in (comment for comment in posted[1:] if not comment.withdrawn):
+            self._guard(report)
+            reason = "it was a second comment"
+            write = Write(id=report.id, kind="withdrawal", time=self._clock(), reason=reason)
+            self._take_back(write, partial(tracker.withdraw, report, second))
 
-    def undo(self, steps: Iterable[Undo]) -> int:
-        """Returns the number of writes made. After a failure, it is safe to run again."""
-        made = 0
-        for step in steps:
-            if step.why_not or step.report is None:
-                continue
-            if not rules.is_live(step.report, self._config):
-                self._out(f"Dry run, so not done: {step}")
-                continue
-            # Someone may have changed the field while the plan was on the screen.
-            fresh = next((u for u in self.plan_undo(step.write.id) if u.write == step.write), None)
-            if fresh and fresh.report and not fresh.why_not:
-                self._take_back(fresh.write, fresh.report)
-                made += 1
-            elif fresh:
-                self._out(str(fresh))
-        return made
+    def redact(self, report: Report, quoted: Mapping[str, str | None]) -> None:
+        """Take the words of the `quoted` reports, given with their references, out of a comment."""
+        tracker = self._tracker
+        for comment in self.posted(report):
+            text = redact(comment.text, quoted.values(), tracker.markup)
+            if text != comment.text and isinstance(tracker, EditsComments):
+                self._guard(report)
+                reason = "it quoted a report that is no longer public"
+                write = Write(id=report.id, kind="redaction", time=self._clock(), reason=reason)
+                self._take_back(write, partial(tracker.edit_comment, report, comment, text))
+            elif text != comment.text:
+                log.warning(
+                    "a comment quotes a report that is no longer public, and this tracker cannot"
+                    " edit it: make the comment private by hand",
+                    report=report.name,
+                )
+        self._ledger.quotations.remove(report.id, quoted)
 
-    def _take_back(self, write: Write, report: Report) -> None:
+    def undo(self, write: Write, report: Report) -> None:
+        """Take back one write, which `Undo` has found to be the bot's still."""
+        self._guard(report)
         self._drop(write.id, "overtaken by an undo")
-        edit = write.edit and _reverse(write.edit)
+        edit = write.edit and edits.reverse(write.edit)
         undoing = Write(
             id=write.id,
             kind="edit" if edit else "withdrawal",
@@ -169,85 +215,71 @@ class Outbox:
             reason="undo",
             undoes=write.number,
         )
-        tracker = self._tracker
-        self._send(
-            self._writes.add(undoing),
-            lambda: tracker.apply(report, edit) if edit else tracker.withdraw_comment(report),
+        request = (
+            partial(self._tracker.apply, report, edit) if edit else partial(self._withdraw, report)
         )
+        self._take_back(undoing, request)
         self._writes.mark(write, "undone")
 
-    def _edit(
-        self, report: Report, write: Write, edit: Edit, why_not: str | None, bot: str | None
-    ) -> None:
-        if write.state == "sending" and _holds(report, edit):
-            self._writes.mark(write, "done", at=min(write.time, self._clock()))
-        elif why_not := why_not or self._why_not_now(report, edit, bot):
-            self._writes.mark(write, "dropped", note=why_not)
+    def _withdraw(self, report: Report) -> None:
+        if isinstance(self._tracker, ListsComments):  # also one written under an earlier account
+            for comment in self.posted(report):
+                self._tracker.withdraw(report, comment)
         else:
-            try:
-                self._send(write, lambda: self._tracker.apply(report, edit))
-            except Refused as error:  # the comment and the other edits stand
-                log.warning("edit refused", report=report.name, field=edit.field, cause=str(error))
+            self._tracker.withdraw_comment(report)
 
-    def _why_not_now(self, report: Report, edit: Edit, bot: str | None) -> str | None:
+    def _take_back(self, write: Write, request: Callable[[], None]) -> None:
+        """Such a write may be made twice, so the next try need not wait for an unclear one."""
+        for earlier in self._writes.unsettled(write.id):
+            if not earlier.is_suggestion:
+                self._writes.mark(earlier, "dropped", note="it was sent again")
+        self._send(self._writes.add(write), request)
+
+    def _comment_time(self, report: Report) -> datetime | None:
+        signed = (comment.time for comment in report.comments if comment.by_bot)
+        return next(signed, None) or self._tracker.own_comment_time(report)
+
+    def _arrival(self, report: Report, write: Write) -> datetime | None:
+        if write.edit:
+            return write.time if edits.holds(report, write.edit) else None
+        return self._comment_time(report)
+
+    def _edit(self, report: Report, write: Write, edit: Edit, why_not: str | None) -> None:
+        if why_not := why_not or self._why_not_now(report, edit):
+            self._writes.mark(write, "dropped", note=why_not)
+            return
+        self.require_permission(report)
+        try:
+            self._send(write, lambda: self._tracker.apply(report, edit))
+        except Refused as error:  # the comment and the other edits stand
+            self._writes.mark(write, "dropped", note=f"{REFUSED}: {error}")
+            log.warning("edit refused", report=report.name, field=edit.field, cause=str(error))
+
+    def _why_not_now(self, report: Report, edit: Edit) -> str | None:
         if not rules.is_live(report, self._config):
             return "its product is not live"
-        if not _holds(report, _reverse(edit)) or rules.set_by_others(report, edit.field, bot):
+        by_others = rules.set_by_others(report, edit.field, self._history.own_accounts())
+        if by_others or not edits.holds(report, edits.reverse(edit)):
             return f"someone else has set the {edit.field}"
         if edit.field == "link" and edit.new and not self._tracker.visible([edit.new], report):
             return "the other report may no longer be cited"
         return None
 
-    def _send(self, write: Write, request: Callable[[], None]) -> None:
+    def _send(self, write: Write, request: Callable[[], str | None]) -> None:
         start = self._clock()
-        timeout = timedelta(seconds=self._config.tracker.timeout_seconds)
-        # If the bot is killed now, it never learns how slow the tracker was.
-        self._writes.mark(write, "sending", at=start + _PATIENCE * timeout)
+        self._writes.mark(write, "sending", at=start + patience(self._config))
         try:
-            request()
+            comment_id = request()
         except Refused:
-            self._writes.mark(write, "dropped", at=start, note="the tracker refused it")
+            self._writes.mark(write, "dropped", at=start, note=REFUSED)
             raise
         except TrackerError:
-            now = self._clock()
-            self._writes.mark(write, "sending", at=now + _PATIENCE * (now - start))
+            self._writes.mark(write, "sending", at=self._clock() + patience(self._config))
             raise
-        self._writes.mark(write, "done", at=start)
+        self._writes.mark(write, "done", at=start, comment_id=comment_id and str(comment_id))
         log.info("wrote", report=write.id, what=write.edit.field if write.edit else write.kind)
 
     def _drop(self, id: str, note: str) -> None:
         with self._ledger.transaction():
             for write in self._writes.unsettled(id):
                 self._writes.mark(write, "dropped", note=note)
-
-
-def describe(edit: Edit) -> str:
-    if edit.field in ("assignee", "severity"):
-        return f"change the {edit.field} from {edit.old or 'none'} to {edit.new or 'none'}"
-    thing = "the link to" if edit.field == "link" else "the label"
-    return f"add {thing} {edit.new}" if edit.new else f"remove {thing} {edit.old}"
-
-
-def _reverse(edit: Edit) -> Edit:
-    return Edit(edit.field, old=edit.new, new=edit.old)
-
-
-def _holds(report: Report, edit: Edit) -> bool:
-    """Whether the report is as the edit would leave it."""
-    if edit.field in ("assignee", "severity"):
-        return bool(getattr(report, edit.field) == edit.new)
-    values = report.links if edit.field == "link" else report.labels
-    return rules.among(edit.new, values) if edit.new else not rules.among(edit.old, values)
-
-
-def _why_not_undo(write: Write, report: Report | None, bot: str | None) -> str | None:
-    if report is None:
-        return GONE
-    edit = write.edit
-    if edit is None or edit.field in ("link", "label"):
-        return None
-    # The old value passes too: an earlier undo may have arrived without an answer.
-    ours = _holds(report, edit) or _holds(report, _reverse(edit))
-    if not ours or rules.set_by_others(report, edit.field, bot):
-        return f"a person has changed the {edit.field} since"
-    return None

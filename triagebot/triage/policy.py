@@ -29,6 +29,7 @@ class Why:
 
     text: str
     reports: tuple[Report, ...]
+    plain: str | None = None  # the text without anyone's words, if it holds some
 
 
 @dataclass(frozen=True)
@@ -295,7 +296,7 @@ class _Policy:
         return bool(assignee == default or inbox) and not self._set_by_others("assignee")
 
     def _set_by_others(self, field: str) -> bool:
-        return set_by_others(self.report, field, self.roster.bot)
+        return set_by_others(self.report, field, self.roster.bots)
 
     def _holds(self, claim: Claim, precision: float, probability: float | None) -> bool:
         if probability is None or probability < _LIKELY:
@@ -306,7 +307,7 @@ class _Policy:
         for reason in reasons:
             cited = tuple(filter(None, map(self.lookup, reason.reports)))
             if len(cited) == len(reason.reports):
-                return Why(reason.text, cited)
+                return Why(reason.text, cited, reason.plain)
         return None
 
 

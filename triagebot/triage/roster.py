@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from adapters.report import Person
 from triagebot.config import Config
-from triagebot.storage.history import OWN_ACCOUNT, History
+from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class Roster:
     people: Mapping[str, Person]  # what the tracker says of them
     absences: Mapping[str, datetime | None]
     now: datetime
-    bot: str | None = None
+    bots: frozenset[str] = frozenset()  # the bot's own accounts
 
     @classmethod
     def load(
@@ -32,8 +32,8 @@ class Roster:
         accounts: "Mapping[str, Account]",
         now: datetime,
     ) -> "Roster":
-        bot = history.notes.get(OWN_ACCOUNT)
-        return cls(config, accounts, history.people(), ledger.absences.at(now), now, bot)
+        bots = history.own_accounts()
+        return cls(config, accounts, history.people(), ledger.absences.at(now), now, bots)
 
     def display_name(self, name: str) -> str:
         person = self.people.get(name)
@@ -57,7 +57,7 @@ class Roster:
         return None
 
     def not_a_person(self, name: str) -> str | None:
-        if name == self.bot:
+        if name in self.bots:
             return "the bot's own account"
         if name in self.people and not self.people[name].human:
             return "an app or customer account"

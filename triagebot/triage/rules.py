@@ -25,12 +25,15 @@ def why_not_due(report: Report, config: Config) -> str | None:
 
 
 def why_not_new(
-    report: Report, config: Config, bot: str | None, people: Mapping[str, Person] | None = None
+    report: Report,
+    config: Config,
+    bots: Collection[str],
+    people: Mapping[str, Person] | None = None,
 ) -> str | None:
     """New means open, and not yet touched by any person but its reporter."""
     if not config.vocabulary.is_open(report):
         return "it is closed"
-    for name in visitors(report, bot):
+    for name in visitors(report, bots):
         person = people.get(name) if name and people is not None else None
         robot = name and config.vocabulary.is_named_like_inbox(name)
         if not robot and (person is None or person.human):
@@ -38,15 +41,16 @@ def why_not_new(
     return None
 
 
-def visitors(report: Report, bot: str | None) -> set[str | None]:
+def visitors(report: Report, bots: Collection[str]) -> set[str | None]:
     """Who touched the report, apart from its reporter and the bot. None is someone unnamed."""
     names = {c.author for c in report.comments} | {c.who for c in report.history or ()}
-    return names - {report.reporter, bot or report.reporter}
+    return names - {report.reporter, *report.bot_accounts(bots)}
 
 
-def set_by_others(report: Report, field: str, bot: str | None) -> bool:
+def set_by_others(report: Report, field: str, bots: Collection[str]) -> bool:
     """Whether anyone but the bot has changed the field since the report was filed."""
-    return any(c.field == field and (bot is None or c.who != bot) for c in report.history or ())
+    bots = report.bot_accounts(bots)
+    return any(c.field == field and c.who not in bots for c in report.history or ())
 
 
 def already_knows(report: Report, other: Report) -> bool:

@@ -1,10 +1,9 @@
 """What the bot made of each report: the latest decision, dry runs included."""
 
-import sqlite3
 from collections import Counter
 from collections.abc import Collection
-from datetime import datetime
-from typing import Literal
+from datetime import datetime, timedelta
+from typing import Literal, get_args
 
 import msgspec
 from msgspec import Struct
@@ -67,7 +66,7 @@ _decode = msgspec.json.Decoder(Decision).decode
 
 
 class Decisions:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: database.Database) -> None:
         self._db = db
 
     def get(self, id: str) -> Decision | None:
@@ -100,6 +99,20 @@ class Decisions:
             mentions = [(other, id) for other in mentioned(decision.suggestion)]
             self._db.executemany("INSERT INTO mentions VALUES (?, ?)", mentions)
 
+    def bring_back(self, now: datetime, longest: dict[State, timedelta]) -> None:
+        """Correct times that a fast clock left, given the `longest` wait in each state."""
+        for decision in self._select("time > ?", now.timestamp()):
+            self.record(replace(decision, time=now))
+        for state, wait in longest.items():
+            for decision in self._select(
+                "state = ? AND retry > ?", state, (now + wait).timestamp()
+            ):
+                self.record(replace(decision, retry=now))
+
+    def check(self) -> None:
+        for state in get_args(State):
+            self.in_state(state)
+
     def known_ids(self) -> set[str]:
         """Every report whose words a decision may hold."""
         query = "SELECT id FROM decisions UNION SELECT mentioned FROM mentions"
@@ -121,7 +134,10 @@ class Decisions:
 
     def _select(self, condition: str, *values: object) -> list[Decision]:
         rows = self._db.execute(f"SELECT body FROM decisions WHERE {condition}", values)
-        return [_decode(body) for (body,) in rows]
+        try:
+            return [_decode(body) for (body,) in rows]
+        except (ValueError, TypeError):
+            raise self._db.damaged("a decision cannot be read") from None
 
 
 def mentioned(suggestion: Suggestion | None) -> set[str]:

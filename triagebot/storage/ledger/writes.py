@@ -1,8 +1,7 @@
 """The outbox and the audit trail: every write, recorded before it is sent."""
 
-import sqlite3
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 import msgspec
@@ -10,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from adapters.tracker import Edit
+from triagebot.storage.database import Database
 
 SCHEMA = """
     CREATE TABLE writes (
@@ -32,7 +32,7 @@ State = Literal[
 
 class Write(Struct, frozen=True, kw_only=True):
     id: str  # the report's
-    kind: Literal["comment", "edit", "withdrawal"]
+    kind: Literal["comment", "edit", "withdrawal", "redaction"]
     time: datetime  # when it was made; while it is sending, the last moment at which it may arrive
     state: State = "planned"
     text: str | None = None  # a comment's; None if dropped, or once a report it quoted is purged
@@ -41,7 +41,13 @@ class Write(Struct, frozen=True, kw_only=True):
     reason: str = ""  # never holds a report's words
     note: str = ""
     undoes: int | None = None  # the number of the write that this one takes back
+    comment_id: str | None = None  # the tracker's, where it told
     number: int = 0  # given by `Writes.add`
+
+    @property
+    def is_suggestion(self) -> bool:
+        """Whether it adds something to the tracker, as against taking something back."""
+        return self.kind in ("comment", "edit") and not self.undoes
 
 
 _decode = msgspec.json.Decoder(Write).decode
@@ -50,7 +56,7 @@ _decode = msgspec.json.Decoder(Write).decode
 class Writes:
     """Lists are in the order in which the writes were planned."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
 
     def add(self, write: Write) -> Write:
@@ -59,11 +65,18 @@ class Writes:
         return replace(write, number=added.lastrowid)
 
     def mark(
-        self, write: Write, state: State, *, at: datetime | None = None, note: str = ""
+        self,
+        write: Write,
+        state: State,
+        *,
+        at: datetime | None = None,
+        note: str = "",
+        comment_id: str | None = None,
     ) -> None:
         (stored,) = self._select("number = ?", write.number)  # it may have been purged since
         text = None if state == "dropped" else stored.text  # no decision tracks what it quoted
-        self._update(replace(stored, state=state, time=at or stored.time, text=text, note=note))
+        stored = replace(stored, state=state, time=at or stored.time, text=text, note=note)
+        self._update(replace(stored, comment_id=comment_id or stored.comment_id))
 
     def of(self, id: str) -> list[Write]:
         return self._select("id = ?", id)
@@ -75,6 +88,19 @@ class Writes:
         """Those that are still to be made or confirmed, for one report or for all."""
         writes = self._select("state IN ('planned', 'sending')")
         return [write for write in writes if id in (None, write.id)]
+
+    def any(self) -> bool:
+        return self._db.execute("SELECT max(number) FROM writes").fetchone()[0] is not None
+
+    def bring_back(self, now: datetime, longest: timedelta) -> None:
+        """Correct times that a fast clock left. A write may take the `longest` to arrive."""
+        for write in self.since(now):
+            latest = now + longest if write.state == "sending" else now
+            if write.time > latest:
+                self._update(replace(write, time=latest))
+
+    def check(self) -> None:
+        self._select("true")
 
     def forget_text(self, ids: Collection[str]) -> None:
         for id in ids:
@@ -91,4 +117,7 @@ class Writes:
     def _select(self, condition: str, *values: object) -> list[Write]:
         query = f"SELECT number, body FROM writes WHERE {condition}"
         rows = sorted(self._db.execute(query, values))  # ORDER BY number would scan the table
-        return [replace(_decode(body), number=number) for number, body in rows]
+        try:
+            return [replace(_decode(body), number=number) for number, body in rows]
+        except (ValueError, TypeError):
+            raise self._db.damaged("a write cannot be read") from None
