@@ -64,7 +64,7 @@ class Engine:
         self.evidence.take_in(reports)
 
     def suggest(self, report: Report, *, now: datetime | None = None, top: int = 10) -> Suggestion:
-        """Answer with the rest of the tracker as it stood at `now`, by default at the filing."""
+        """Answer at `now`, by default at the filing. Nothing that happened later is used."""
         if self._model is None or self.version is None:
             raise UserError("there is no model for this config yet: run `triagebot train`")
         moment = max(now or report.created, report.created)

@@ -62,15 +62,15 @@ class Model(Struct, frozen=True):
         return cls(duplicates.model, severity.model, fixers.model), card
 
     def suggest(self, evidence: Evidence, report: Report, now: datetime, top: int) -> Suggestion:
-        case = evidence.case(report, now.timestamp())
-        # Who can fix an old report is a question about today. What it is, is judged as when it
-        # was new, since that is all that those models have learnt.
-        new = replace(case, now=min(case.now, second((report.created + _NEW_FOR).timestamp())))
+        """Answer with the tracker as it stood at the filing, which is all that training sees."""
+        case, present = evidence.case(report, report.created.timestamp()), second(now.timestamp())
+        # Who can fix an old report is a question about today.
+        for_fixers = case if now - report.created < _NEW_FOR else replace(case, now=present)
         return Suggestion(
             report.id,
-            self.duplicates.answer(evidence, new, top),
-            self.severity.answer(evidence, new, report.severity) if self.severity else None,
-            self.fixers.answer(evidence, case, top),
+            self.duplicates.answer(evidence, case, top, present),
+            self.severity.answer(evidence, case, report.severity) if self.severity else None,
+            self.fixers.answer(evidence, for_fixers, top),
         )
 
     def files(self) -> dict[str, bytes]:

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -12,12 +13,20 @@ import pytest
 from msgspec.structs import replace
 
 from adapters.report import Change, Comment
-from tests.models.trackers import engine_for
+from tests.models.trackers import day, engine_for, report, trained
 from triagebot.demo.sample import DEVELOPERS, generate
 from triagebot.duplicates.pairs import pairs_of
+from triagebot.evidence.events import Act
+from triagebot.evidence.habits import recent
+from triagebot.evidence.logs import ROW
+from triagebot.evidence.timeline import Scope
 from triagebot.fixers import graph
 from triagebot.fixers.candidates import candidates_for
+from triagebot.learning.lesson import Lesson
+from triagebot.learning.ranker import Ranker
 from triagebot.model import Model
+from triagebot.severity.elm import Elm
+from triagebot.severity.model import SeverityModel
 
 SAMPLE = generate(size=500)
 
@@ -99,6 +108,106 @@ def test_the_future_changes_no_feature_and_no_suggestion(whole, tmp_path, seed, 
     assert_same(view(engine, model, asked.as_filed()), view(other, model, asked.as_filed()))
 
 
+@pytest.fixture
+def inputs_of(monkeypatch):
+    """Gives all that the three rankers are shown while some work is done."""
+    shown, probabilities = [], Ranker.probabilities
+
+    def spy(ranker, choice):
+        shown.append([choice.features, choice.context, choice.guess])
+        return probabilities(ranker, choice)
+
+    def inputs_of(work):
+        shown.clear()
+        work()
+        return list(shown)
+
+    monkeypatch.setattr(Ranker, "probabilities", spy)
+    return inputs_of
+
+
+@pytest.mark.parametrize("delay", [timedelta(minutes=10), timedelta(hours=20)], ids=str)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_daemon_computes_the_features_that_training_does(
+    whole, tmp_path, inputs_of, seed, delay
+):
+    rng = random.Random(seed)
+    first, *others = rng.sample(SAMPLE.reports[100:-20], 5)
+    in_a_row = [
+        replace(
+            other.as_filed(),
+            id=f"next{n}",
+            reporter=first.reporter,
+            created=first.created + timedelta(minutes=2 * n, microseconds=500),
+        )
+        for n, other in enumerate(others, 1)
+    ]
+    reports = sorted([*SAMPLE.reports, *in_a_row], key=lambda r: r.created)
+    engine, model = whole
+    evidence = engine_for(tmp_path / "training", reports).evidence
+    cases = {case.report.id: case for case in Lesson(evidence, np.inf).cases}
+
+    def as_in_training(case):
+        model.duplicates.answer(evidence, case, 10)
+        model.severity.answer(evidence, case, None)
+        model.fixers.answer(evidence, case, 10)
+
+    daemon = engine_for(tmp_path / "daemon", [])
+    daemon.use(model, engine.card, "v1")
+    for asked in first, *in_a_row:
+        now = asked.created + delay
+        daemon.evidence.history.store(r.as_of(now) for r in reports if r.created <= now)
+        daemon.evidence.catch_up()
+        live = inputs_of(partial(daemon.suggest, asked.as_filed(), now=now))
+        assert len(live) == 3
+        assert_same(live, inputs_of(partial(as_in_training, cases[asked.id])))
+
+
+def test_an_old_report_gets_only_its_fixers_as_of_today(whole, inputs_of):
+    engine, _ = whole
+    asked = SAMPLE.reports[300].as_filed()
+    *then, fixers_then = inputs_of(partial(engine.suggest, asked))
+    *today, fixers_today = inputs_of(partial(engine.suggest, asked, now=SAMPLE.end))
+    assert_same(then, today)
+    assert not np.array_equal(fixers_then[1], fixers_today[1])
+
+
+def test_candidates_closed_as_duplicates_since_give_way_to_their_original_once(tmp_path):
+    closed = {"resolution": "DUPLICATE", "resolved": day(20), "duplicate_of": "1"}
+    twins = [report(n, "printer jams", **closed) for n in (2, 3)]
+    engine = trained(tmp_path, [report(1, "paper is stuck"), *twins])
+    then, today = (engine.suggest(report(4, "printer jams"), now=day(n)) for n in (4, 30))
+    assert {duplicate.id for duplicate in then.duplicates} == {"1", "2", "3"}
+    (original,) = today.duplicates
+    assert original.id == "1"
+    assert original.probability == pytest.approx(sum(d.probability for d in then.duplicates))
+
+
+@pytest.mark.parametrize("most", [1, 2, 3, 10])
+def test_a_report_s_own_events_take_no_place_among_the_latest(tmp_path, most):
+    chatter = tuple(Comment(author="ann", time=day(5 + n / 10)) for n in range(1, 8))
+    older = [report(n, "fault", comments=(Comment(author="ann", time=day(n)),)) for n in range(4)]
+    asked = report(5, "fault", comments=chatter)
+    evidence = engine_for(tmp_path, [*older, asked]).evidence
+    case = evidence.case(asked, day(9).timestamp())
+    latest = recent(evidence, case, Scope.ALL, Act.JOINED, most)
+    assert latest[:, ROW].tolist() == [0, 1, 2, 3][-most:]
+
+
+def test_held_out_levels_do_not_shape_the_elm_that_is_scored_on_them(tmp_path, monkeypatch):
+    weights, fit = [], Elm.fit
+    monkeypatch.setattr(Elm, "fit", lambda *a, **k: weights.append(a[2]) or fit(*a, **k))
+    lesson = Lesson(engine_for(tmp_path, SAMPLE.reports).evidence, np.inf)
+    SeverityModel.fit(lesson)
+    for n in range(lesson.older, len(lesson.final), 4):
+        lesson.final[n] = replace(lesson.final[n], severity="critical")
+    SeverityModel.fit(lesson)
+    final, *out_of_fold = weights[: len(weights) // 2]
+    other_final, *other_out_of_fold = weights[len(weights) // 2 :]
+    assert out_of_fold and not np.array_equal(final, other_final)
+    assert_same(out_of_fold, other_out_of_fold)
+
+
 def test_the_graph_reaches_back_no_further_than_the_learning_span(whole, monkeypatch):
     engine, model = whole
     evidence, reached = engine.evidence, []
@@ -125,12 +234,12 @@ def test_a_history_taken_in_piecemeal_answers_like_one_read_at_once(whole, tmp_p
     engine, model = whole
     live = engine_for(tmp_path, [])
     live.use(model, engine.card, "v1")
-    for moment in [*(report.created for report in SAMPLE.reports[300::25]), SAMPLE.end]:
+    for moment in [*(r.created for r in SAMPLE.reports[300::25]), SAMPLE.end]:
         live.evidence.history.store(r.as_of(moment) for r in SAMPLE.reports if r.created <= moment)
         live.evidence.catch_up()
         live.suggest(SAMPLE.reports[250].as_filed())
-    for report in SAMPLE.arrivals:
-        assert_same(view(engine, model, report), view(live, model, report))
+    for asked in SAMPLE.arrivals:
+        assert_same(view(engine, model, asked), view(live, model, asked))
 
 
 def test_a_past_that_the_tracker_corrects_leaves_no_trace(whole, tmp_path):
@@ -141,8 +250,8 @@ def test_a_past_that_the_tracker_corrects_leaves_no_trace(whole, tmp_path):
     live.use(model, engine.card, "v1")
     live.evidence.history.store(SAMPLE.reports)
     live.evidence.catch_up()
-    for report in SAMPLE.arrivals:
-        assert_same(view(engine, model, report), view(live, model, report))
+    for asked in SAMPLE.arrivals:
+        assert_same(view(engine, model, asked), view(live, model, asked))
 
 
 def test_answering_does_without_torch(whole, tmp_path):

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from triagebot.arrays import Array, best
 from triagebot.duplicates.d_bbas import Signals
-from triagebot.duplicates.pairs import Pairs, pairs_of
+from triagebot.duplicates.pairs import originals_of, pairs_of
 from triagebot.duplicates.reasons import reason
 from triagebot.evidence.cases import Case, Evidence
 from triagebot.learning.calibration import ENOUGH, Platt, cutoffs, share_score
@@ -65,7 +65,7 @@ class DuplicateModel(Struct, frozen=True):
             """On the held-out reports: the first probability, and the rank of the right answer."""
             firsts, ranks = np.zeros((2, len(held)))
             for k, chances in enumerate(ranker.probabilities_of(data, held)):
-                leaders, probabilities = _by_group(lists[held[k]], chances, 5)
+                leaders, probabilities = _by_group(lists[held[k]].groups, chances, 5)
                 firsts[k] = probabilities[0]
                 ranks[k] = np.flatnonzero(right[held[k]][leaders]).min(initial=5)
             return firsts, ranks
@@ -83,21 +83,26 @@ class DuplicateModel(Struct, frozen=True):
         model = cls(final, Platt.matching(tried(final)[0], calibrated), signals)
         return Learnt(model, score, {"duplicate": cutoffs(calibrated, ranks == 0, len(held))})
 
-    def answer(self, evidence: Evidence, case: Case, top: int) -> tuple[Duplicate, ...]:
+    def answer(
+        self, evidence: Evidence, case: Case, top: int, now: int | None = None
+    ) -> tuple[Duplicate, ...]:
+        """Candidates are scored as of the case's moment, and led to their originals as of `now`."""
         if not len(case.near.rows):
             return ()
+        now = now or case.now
         pairs = pairs_of(evidence, case, self.signals)
-        leaders, chances = _by_group(pairs, self.ranker.probabilities(pairs.choice), top)
+        _, groups = originals_of(evidence, pairs.rows, now)
+        leaders, chances = _by_group(groups, self.ranker.probabilities(pairs.choice), top)
         return tuple(
-            _duplicate(evidence, case, pairs.rows[n], chance)
+            _duplicate(evidence, case, pairs.rows[n], chance, now)
             for n, chance in zip(leaders, self.calibration(chances).tolist(), strict=True)
         )
 
 
-def _duplicate(evidence: Evidence, case: Case, row: int, probability: float) -> Duplicate:
+def _duplicate(evidence: Evidence, case: Case, row: int, probability: float, now: int) -> Duplicate:
     """A report that was itself closed as a duplicate gives way to its original."""
     library = evidence.library
-    chain = evidence.timeline.originals(library.ids[row], case.now)
+    chain = evidence.timeline.originals(library.ids[row], now)
     held = [library.rows[id] for id in chain if id in library.rows]
     original = [row, *(r for r in held if library.filed[r] < case.text.filed)][-1]
     why = [reason(evidence, case, original)]
@@ -121,11 +126,11 @@ def _examples(lesson: Lesson, is_repeat: Array, start: int) -> tuple[Array, Arra
     return chosen, sampling
 
 
-def _by_group(pairs: Pairs, chances: Array, top: int) -> tuple[Array, Array]:
+def _by_group(groups: Array, chances: Array, top: int) -> tuple[Array, Array]:
     """The likeliest bugs: for each, its best candidate and the chances of all its reports."""
-    chances = chances[: len(pairs.rows)]
+    chances = chances[: len(groups)]
     order = np.argsort(-chances, kind="stable")
-    groups, firsts = np.unique(pairs.groups[order], return_index=True)
-    totals = np.bincount(pairs.groups, chances)[groups]
+    distinct, firsts = np.unique(groups[order], return_index=True)
+    totals = np.bincount(groups, chances)[distinct]
     chosen = best(totals, top)
     return order[firsts[chosen]], totals[chosen]

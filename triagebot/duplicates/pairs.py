@@ -56,9 +56,7 @@ def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
     similarity = np.full(len(rows), case.near.similarity[:_NEAREST].min(initial=0.2))
     similarity[: len(nearest)] = case.near.similarity[:_NEAREST]
 
-    ends = [evidence.timeline.originals(library.ids[row], case.now)[-1] for row in rows.tolist()]
-    firsts: dict[str, int] = {}
-    groups = np.array([firsts.setdefault(end, n) for n, end in enumerate(ends)], np.int64)
+    ends, groups = originals_of(evidence, rows, case.now)
     group_best = np.zeros(len(rows))
     np.maximum.at(group_best, groups, similarity)
 
@@ -84,6 +82,13 @@ def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
     context = np.append(habits(evidence, case), _neighbourhood(features))
     guess = _GUESS_BASE + np.dot([*_GUESS.values()], [features[name] for name in _GUESS])
     return Pairs(rows, groups, features, Choice(table, context, guess))
+
+
+def originals_of(evidence: Evidence, rows: Array, now: int) -> tuple[list[str], Array]:
+    """Each report's original as known at `now`, and a number that the reports of one bug share."""
+    ends = [evidence.timeline.originals(evidence.library.ids[r], now)[-1] for r in rows.tolist()]
+    firsts: dict[str, int] = {}
+    return ends, np.array([firsts.setdefault(end, n) for n, end in enumerate(ends)], np.int64)
 
 
 def _neighbourhood(features: dict[str, Array]) -> Array:

@@ -26,8 +26,12 @@ def without_own_events(log: Array, case: Case) -> Array:
 
 
 def recent(evidence: Evidence, case: Case, scope: Scope, act: Act, most: int) -> Array:
-    log = evidence.timeline.log(scope, case.scopes[scope], act, case.now)
-    return without_own_events(log[-most:], case)
+    """The latest `most` such events on other reports, oldest first."""
+    log, size = evidence.timeline.log(scope, case.scopes[scope], act, case.now), most
+    # Filtering a whole log would cost as much as the tracker is old.
+    while len(others := without_own_events(log[-size:], case)) < most and size < len(log):
+        size *= 2
+    return others[-most:]
 
 
 def record_of(evidence: Evidence, case: Case, person: int, act: Act) -> Array:

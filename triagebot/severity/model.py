@@ -51,15 +51,16 @@ class SeverityModel(Struct, frozen=True):
         unrated = np.flatnonzero(levels < 0)[-_MOST_EXAMPLES:]
         cases, levels = [lesson.cases[n] for n in positions], levels[positions]
         bands, targets = np.array(scale.bands)[levels], np.eye(len(scale.levels))[levels]
-        costs = cost_matrix(lesson.config.severity, bands[-_CORRECTION_HALF_LIFE:])
         describer, inputs, fit = _learner(lesson, cases, scale, unrated)
-        weight = level_costs(scale, costs)[levels] * lesson.recency(positions, _HALF_LIFE)
+        recency = lesson.recency(positions, _HALF_LIFE)
 
-        def elm(rows: Array) -> Elm:
-            return fit(inputs[rows], targets[rows], weight[rows] / weight[rows].mean())
+        def fitted(rows: Array) -> SeverityModel:
+            costs = cost_matrix(lesson.config.severity, bands[rows][-_CORRECTION_HALF_LIFE:])
+            weight = level_costs(scale, costs)[levels[rows]] * recency[rows]
+            return cls(describer, costs, fit(inputs[rows], targets[rows], weight / weight.mean()))
 
         everything = np.arange(len(cases))
-        model = cls(describer, costs, elm(everything))
+        model = fitted(everything)
         held = np.flatnonzero(lesson.is_held_out(positions))
         if len(held) < 2 * ENOUGH or held[0] < 2 * ENOUGH:
             return Learnt(model, limit=f"{len(cases)} rated reports are too few to calibrate")
@@ -68,7 +69,7 @@ class SeverityModel(Struct, frozen=True):
         older, settled = everything[: held[0]], everything[: held[-1] + 1]
         choices = []
         for part in *np.array_split(older, 2), held:
-            choices += replace(model, elm=elm(np.setdiff1d(older, part)))._choices(inputs[part])
+            choices += fitted(np.setdiff1d(older, part))._choices(inputs[part])
         data = Choices(choices, targets[settled].astype(bool))
 
         def correction(rows: Array) -> Ranker:
