@@ -3,6 +3,8 @@
 python -m benchmarks.papers.msdbt CORPUS.jsonl.gz
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec.structs import replace
 from sklearn.svm import LinearSVC
@@ -17,6 +19,7 @@ from triagebot.evidence.logs import SUBJECT
 from triagebot.evidence.timeline import ACT, second
 from triagebot.fixers.msdbt import ROUNDS, MsdbtModel
 from triagebot.fixers.msdbt_presets import PRESETS
+from triagebot.fixers.opinion import Opinion, shared_classes
 from triagebot.learning.inputs import Columns
 from triagebot.learning.lesson import Lesson
 
@@ -47,6 +50,15 @@ def participants(lesson: Lesson, positions: Array, people: tuple[str, ...]) -> A
     return took_part[:, [timeline.person(name) for name in people]]
 
 
+def scores_of(opinions: Sequence[Opinion], people: Sequence[str]) -> Array:
+    """Opinions by people. Someone whom a round did not know yet scores zero."""
+    scores = np.zeros((len(opinions), len(people)))
+    for row, opinion in zip(scores, opinions, strict=True):
+        theirs, ours = shared_classes(opinion.people, people)
+        row[ours] = opinion.probabilities[theirs]
+    return scores
+
+
 def run(lesson: Lesson) -> None:
     names = [lesson.outcomes.fixer(report) for report in lesson.final]
     fixed = np.flatnonzero([name is not None for name in names])
@@ -61,7 +73,7 @@ def run(lesson: Lesson) -> None:
         for b, r in zip(bare, filed, strict=True)
     ]
     methods = {
-        "MSDBT": np.array([opinion.probabilities for opinion in opinions]),
+        "MSDBT": scores_of(opinions, model.people),
         "SVM on the text, as in the paper": svm(lesson, bare, fixers, positions),
         "SVM on the text, product and component": svm(lesson, placed, fixers, positions),
     }

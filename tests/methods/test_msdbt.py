@@ -28,8 +28,8 @@ def by_words(count):
     ]
 
 
-def share_right(model, opinions, reports):
-    named = [model.people[opinion.probabilities.argmax()] for opinion in opinions]
+def share_right(opinions, reports):
+    named = [opinion.people[opinion.probabilities.argmax()] for opinion in opinions]
     return np.mean([name == one.assignee for name, one in zip(named, reports, strict=True)])
 
 
@@ -68,7 +68,7 @@ def test_it_learns_from_the_words_and_answers_alike_once_stored(lesson_of):
     reports = by_words(100)
     lesson = lesson_of(reports, **SMALL)
     model, opinions = MsdbtModel.fit(lesson, np.arange(80, 100))
-    assert share_right(model, opinions, reports[80:]) > 0.9
+    assert share_right(opinions, reports[80:]) > 0.9
 
     stored = pack(model)
     assert b"uibx" not in stored
@@ -82,8 +82,8 @@ def test_it_learns_from_the_words_and_answers_alike_once_stored(lesson_of):
 def test_it_learns_from_the_community(lesson_of):
     sides = np.random.default_rng(0).integers(2, size=100)
     reports = [report(n, "", component=str(k), fixer=PEOPLE[k]) for n, k in enumerate(sides)]
-    model, opinions = MsdbtModel.fit(lesson_of(reports, **SMALL), np.arange(80, 100))
-    assert share_right(model, opinions, reports[80:]) > 0.9
+    _, opinions = MsdbtModel.fit(lesson_of(reports, **SMALL), np.arange(80, 100))
+    assert share_right(opinions, reports[80:]) > 0.9
 
 
 def test_an_opinion_knows_no_fix_that_came_after_the_filing(lesson_of):
@@ -95,6 +95,6 @@ def test_an_opinion_knows_no_fix_that_came_after_the_filing(lesson_of):
     ]
     opinions = []
     for history in reports, other:
-        model, opinion = MsdbtModel.fit(lesson_of(history, **SMALL), np.array([40]))
-        opinions.append(dict(zip(model.people, opinion[0].probabilities, strict=True)))
+        _, (opinion,) = MsdbtModel.fit(lesson_of(history, **SMALL), np.array([40]))
+        opinions.append(dict(zip(opinion.people, opinion.probabilities, strict=True)))
     assert opinions[0] == opinions[1]

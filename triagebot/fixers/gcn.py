@@ -38,6 +38,14 @@ class Gcn(Struct, frozen=True):
         weights["bias"] = np.zeros(classes)
         return cls({name: weight.astype(np.float32) for name, weight in weights.items()})
 
+    def with_classes(self, classes: int, before: Array, after: Array) -> "Gcn":
+        """Give it a new output layer, in which the classes numbered `before` live on as `after`."""
+        shape = len(self.weights["out"]), classes
+        out = np.random.default_rng(0).normal(0, 0.05, shape).astype(np.float32)
+        bias = np.zeros(classes, np.float32)
+        out[:, after], bias[after] = self.weights["out"][:, before], self.weights["bias"][before]
+        return Gcn(self.weights | {"out": out, "bias": bias})
+
     def trained(
         self,
         graph: Graph,

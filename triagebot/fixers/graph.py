@@ -13,7 +13,7 @@ from triagebot.evidence.events import Act
 from triagebot.evidence.logs import SUBJECT
 from triagebot.evidence.timeline import ACT, second
 from triagebot.fixers.gcn import Gcn, Graph
-from triagebot.fixers.opinion import Opinion
+from triagebot.fixers.opinion import Opinion, shared_classes
 from triagebot.fixers.threshold import joined
 from triagebot.learning.inputs import Columns
 from triagebot.learning.lesson import Lesson
@@ -47,34 +47,39 @@ class GraphModel(Struct, frozen=True):
         """The model, and an opinion on each case at `positions` by a GCN from before its filing.
 
         It learns in rounds, so that the ranker meets opinions as good as those on new reports.
+        Each round's classes are the people who had fixed something by then.
         """
         evidence = lesson.evidence
         start = max(0, positions[0] - _SPAN)
         cases = lesson.cases[start:]
-        people = _busiest(lesson, start)
         columns = Columns.fit([c.report for c in cases], [c.text.bag for c in cases])
         settings = lesson.config.fixers
         threshold = (settings.alpha, settings.weighted) if settings.graph == "threshold" else None
         graph = _graph(evidence, cases, columns, threshold)
-        gcn = Gcn.untrained(graph, _WIDTH, len(people))
+        gcn = Gcn.untrained(graph, _WIDTH, 0)
+        people: tuple[str, ...] = ()
         opinions = []
         for n, part in enumerate([*np.array_split(positions, _ROUNDS), positions[:0]]):
             end = part[0] if len(part) else len(lesson.cases)
+            now = lesson.filed[end] if len(part) else lesson.now
+            earlier, people = people, _busiest(lesson, np.arange(start, end), now)
+            gcn = gcn.with_classes(len(people), *shared_classes(earlier, people))
             known = np.arange(max(start, end - _SPAN), end)
-            credit = _credit(lesson, known, people, lesson.filed[end] if len(part) else lesson.now)
+            credit = _credit(lesson, known, people, now)
             credit *= lesson.recency(known, _HALF_LIFE)[:, None]
             if (labelled := credit.any(axis=1)).any():
                 nodes, epochs = known[labelled] - start, _EPOCHS[n > 0]
                 gcn = gcn.trained(graph, nodes, credit[labelled], epochs=epochs, rate=0.03, decay=1)
             usual = gcn.probabilities(graph, known[-_USUAL_OVER:] - start).mean(axis=0)
             if len(part):
-                opinions += [Opinion(row, usual) for row in gcn.probabilities(graph, part - start)]
+                rows = gcn.probabilities(graph, part - start)
+                opinions += [Opinion(people, row, usual) for row in rows]
         return cls(people, columns, threshold, gcn, usual), opinions
 
     def opinion(self, evidence: Evidence, case: Case) -> Opinion:
         """The report joins the graph without any training."""
         graph = _graph(evidence, [case], self.columns, self.threshold)
-        return Opinion(self.gcn.probabilities(graph, np.array([0]))[0], self.usual)
+        return Opinion(self.people, self.gcn.probabilities(graph, np.array([0]))[0], self.usual)
 
 
 def _graph(
@@ -121,10 +126,16 @@ def _edges(
     return rows.tolist(), np.append(1, strength) / (1 + strength.sum())
 
 
-def _busiest(lesson: Lesson, start: int) -> tuple[str, ...]:
+def _busiest(lesson: Lesson, positions: Array, now: float) -> tuple[str, ...]:
+    """The people who had fixed most of these cases by `now`. Recent cases count for more."""
+    timeline = lesson.evidence.timeline
+    rows = np.array([lesson.cases[n].text.row for n in positions], np.int64)
+    events, owners = timeline.events(rows, second(now))
+    fixed = events[:, ACT] == Act.FIXED
+    last_fixer = dict(zip(owners[fixed].tolist(), events[fixed, SUBJECT].tolist(), strict=True))
     weight: dict[str, float] = {}
-    for n, report in enumerate(lesson.final[start:]):
-        if name := lesson.outcomes.fixer(report):
+    for n, code in last_fixer.items():
+        if (name := timeline.people.names[code]) and name not in lesson.not_people:
             weight[name] = weight.get(name, 0) + 2 ** (n / _SPAN)
     return tuple(sorted(weight, key=lambda name: -weight[name])[:_MOST_PEOPLE])
 

@@ -1,5 +1,7 @@
 """Ranks people by the GCN's opinion and the live evidence."""
 
+from functools import cache, partial
+
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
@@ -53,10 +55,10 @@ class FixerModel(Struct, frozen=True):
             msdbt, belief = MsdbtModel.fit(lesson, positions)
             model, beliefs = replace(model, msdbt=msdbt), [*beliefs, belief]
         barred = _codes(evidence, not_people)
-        known = [_codes(evidence, adviser.people) for adviser in model._advisers]
+        codes = cache(partial(_codes, evidence))  # the opinions of one round share their people
         lists = []
         for k, n in enumerate(progress(positions, "Weighing fixers", len(positions))):
-            opinions = [(people, belief[k]) for people, belief in zip(known, beliefs, strict=True)]
+            opinions = [(codes(belief[k].people), belief[k]) for belief in beliefs]
             lists.append(candidates_for(evidence, lesson.cases[n], opinions, barred))
         right = [
             np.array([name == fixers[n] for name in candidates.names], bool)

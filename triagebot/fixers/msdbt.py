@@ -20,7 +20,7 @@ from triagebot.evidence.habits import recent
 from triagebot.evidence.logs import SUBJECT
 from triagebot.evidence.timeline import Scope
 from triagebot.fixers.msdbt_presets import PRESETS, Preset
-from triagebot.fixers.opinion import Opinion
+from triagebot.fixers.opinion import Opinion, shared_classes
 from triagebot.learning.lesson import Lesson
 from triagebot.text import terms
 from triagebot.text.tokens import tokens
@@ -45,7 +45,10 @@ class MsdbtModel(Struct, frozen=True, dict=True):
 
     @classmethod
     def fit(cls, lesson: Lesson, positions: Array) -> tuple["MsdbtModel", list[Opinion]]:
-        """The model, and an opinion on each case at `positions` by a network from before it."""
+        """The model, and an opinion on each case at `positions` by a network from before it.
+
+        Each round's classes are the people who had fixed enough by then.
+        """
         import torch
 
         from triagebot.fixers.msdbt_network import Network
@@ -55,39 +58,46 @@ class MsdbtModel(Struct, frozen=True, dict=True):
         fixed = np.flatnonzero([name is not None for name in names])
         start = max(0, int(np.searchsorted(fixed, positions[0])) - _MOST_EARLIER)
         used = np.union1d(fixed[start:], positions)
-        people = _regulars([name for n in used if (name := names[n])])
         cases = [lesson.cases[n] for n in used]
         texts = [_stems(evidence.whole(case.text.row), preset) for case in cases]
-        model = cls(preset, people, *_word2vec(texts, preset.width), {})
-        sequences = model._sequences(evidence, cases, texts)
-        number: dict[str | None, int] = {name: n for n, name in enumerate(people)}
-        fixers = np.array([number.get(names[n], -1) for n in used])
+        model = cls(preset, (), *_word2vec(texts, preset.width), {})
         closed = np.array([_closed(lesson.final[n]) for n in used])
 
         opinions, seen, random = [], 0, np.random.default_rng(0)
         with torch.random.fork_rng():
             torch.manual_seed(0)
-            network = Network(preset, model.word_vectors, len(people))
-            for part in [*np.array_split(positions, min(ROUNDS, len(positions))), None]:
-                known = np.flatnonzero(fixers >= 0)
-                if part is not None:
-                    known = known[(used[known] < part[0]) & (closed[known] < lesson.filed[part[0]])]
-                if len(known) > seen:
+            network = Network(preset, model.word_vectors, 1)  # torch wants at least one class
+            for part in [*np.array_split(positions, min(ROUNDS, len(positions))), positions[:0]]:
+                past = np.ones(len(used), bool)
+                if len(part):
+                    past = (used < part[0]) & (closed < lesson.filed[part[0]])
+                people = _regulars([name for n in used[past] if (name := names[n])])
+                if not people:
+                    opinions += [Opinion((), np.zeros(0))] * len(part)
+                    continue
+                network = network.with_people(len(people), *shared_classes(model.people, people))
+                model = replace(model, people=people)
+                sequences = model._sequences(evidence, cases, texts)
+                number: dict[str | None, int] = {name: n for n, name in enumerate(people)}
+                fixers = np.array([number.get(names[n], -1) for n in used])
+                known = np.flatnonzero(past & (fixers >= 0))
+                if len(known) != seen:
                     weight = lesson.recency(used[known], _HALF_LIFE).astype(float)
                     draws = max(_FEWEST_DRAWS, preset.epochs * (len(known) - seen))
                     drawn = random.choice(known, draws, p=weight / weight.sum())
                     network.learn(sequences, fixers, drawn)
                     seen = len(known)
-                if part is not None:
-                    opinions.append(network.probabilities(sequences[np.searchsorted(used, part)]))
+                if len(part):
+                    rows = network.probabilities(sequences[np.searchsorted(used, part)])
+                    opinions += [Opinion(people, row) for row in rows]
         weights = {name: weight.numpy() for name, weight in network.state_dict().items()}
-        return replace(model, weights=weights), [*map(Opinion, np.concatenate(opinions))]
+        return replace(model, weights=weights), opinions
 
     def opinion(self, evidence: Evidence, case: Case) -> Opinion:
         is_whole = case.report.description is not None or not len(case.text.lines)
         report = case.report if is_whole else evidence.whole(case.text.row)
         sequences = self._sequences(evidence, [case], [_stems(report, self.preset)])
-        return Opinion(self._network.probabilities(sequences)[0])
+        return Opinion(self.people, self._network.probabilities(sequences)[0])
 
     @cached_property
     def _network(self) -> "Network":

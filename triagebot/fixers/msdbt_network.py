@@ -24,6 +24,16 @@ class Network(nn.Module):
         self.merge = nn.Linear(preset.heads * preset.head_width, 2 * preset.hidden)
         self.out = nn.Linear(2 * preset.hidden, people)
 
+    def with_people(self, people: int, before: Array, after: Array) -> "Network":
+        """A copy with other classes, in which those numbered `before` live on as `after`."""
+        network = Network(self.preset, self.words[1:].numpy(), people)
+        ours, theirs = self.state_dict(), network.state_dict()
+        first_rows = {"people.weight": 1, "out.weight": 0, "out.bias": 0}
+        for name, first in first_rows.items():
+            theirs[name][after + first] = ours.pop(name)[before + first]
+        network.load_state_dict(theirs | ours)
+        return network
+
     def forward(self, sequences: Tensor) -> Tensor:
         text, community = sequences.tensor_split([self.preset.tokens], dim=1)
         inputs = torch.cat([self.words[text], self.people(community)], 1)

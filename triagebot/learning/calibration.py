@@ -24,7 +24,7 @@ def sigmoid(odds: Array) -> Array:
 
 
 def softmax(scores: Array) -> Array:
-    raised: Array = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    raised: Array = np.exp(scores - scores.max(axis=-1, keepdims=True, initial=-np.inf))
     raised /= raised.sum(axis=-1, keepdims=True)
     return raised
 
