@@ -101,10 +101,15 @@ class DuplicateModel(Struct, frozen=True):
 
 def _duplicate(evidence: Evidence, case: Case, row: int, probability: float, now: int) -> Duplicate:
     """A report that was itself closed as a duplicate gives way to its original."""
-    library = evidence.library
-    chain = evidence.timeline.originals(library.ids[row], now)
-    held = [library.rows[id] for id in chain if id in library.rows]
-    original = [row, *(r for r in held if library.filed[r] < case.text.filed)][-1]
+    library, links = evidence.library, evidence.timeline.links
+
+    def is_older(id: str) -> bool:
+        return id in library.rows and library.filed[library.rows[id]] < case.text.filed
+
+    id = library.ids[row]
+    if not is_older(end := links.original(id, now)):
+        end = [id, *filter(is_older, links.chain(id, now))][-1]
+    original = library.rows[end]
     why = [reason(evidence, case, original)]
     if original != row:
         why.insert(0, Reason("it resembles the duplicate", (library.ids[row],)))

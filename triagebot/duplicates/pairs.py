@@ -65,7 +65,7 @@ def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
         "rank": np.log1p(np.arange(len(rows))),
         "mentioned": np.isin(rows, mentioned),
         "times repeated": np.log1p(
-            [evidence.timeline.times_repeated(end, case.now) for end in ends]
+            [evidence.timeline.links.times_repeated(end, case.now) for end in ends]
         ),
         "group here": np.log(np.bincount(groups)[groups]),
         "group best": group_best[groups] - similarity,
@@ -86,7 +86,7 @@ def pairs_of(evidence: Evidence, case: Case, signals: Signals) -> Pairs:
 
 def originals_of(evidence: Evidence, rows: Array, now: int) -> tuple[list[str], Array]:
     """Each report's original as known at `now`, and a number that the reports of one bug share."""
-    ends = [evidence.timeline.originals(evidence.library.ids[r], now)[-1] for r in rows.tolist()]
+    ends = [evidence.timeline.links.original(evidence.library.ids[r], now) for r in rows.tolist()]
     firsts: dict[str, int] = {}
     return ends, np.array([firsts.setdefault(end, n) for n, end in enumerate(ends)], np.int64)
 

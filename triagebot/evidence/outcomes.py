@@ -22,8 +22,11 @@ class Outcomes:
 
     def group(self, id: str) -> str:
         """One id that stands for all the reports of a bug."""
+        passed = []
         while id in self._joined:
+            passed.append(id)
             id = self._joined[id]
+        self._joined.update(dict.fromkeys(passed, id))  # so that a long chain is walked only once
         return id
 
     def same_bug(self, id: str, other: str) -> bool:

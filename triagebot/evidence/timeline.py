@@ -1,6 +1,5 @@
 """Everything that ever happened on the tracker. Every question to it names a moment."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cache
@@ -12,6 +11,7 @@ from adapters.report import Report
 from triagebot.arrays import Array, Ragged, grown
 from triagebot.config import Config
 from triagebot.evidence.events import Act, Unroller
+from triagebot.evidence.links import DuplicateLinks
 from triagebot.evidence.logs import ROW, SUBJECT, TIME, Codes, Logs
 
 ACT, PLACE = 3, 4  # an event's columns after those of a log
@@ -37,6 +37,7 @@ class Timeline:
     def __init__(self, config: Config) -> None:
         self.people: Codes[str | None] = Codes()
         self.levels: Codes[str] = Codes()
+        self.links = DuplicateLinks()
         self._places: Codes[tuple[str | None, ...]] = Codes()
         self._place = cache(self._place_code)
         self._main_account = config.fixers.main_accounts()
@@ -45,8 +46,6 @@ class Timeline:
         self._scopes: Array = np.zeros((0, Scope.PERSON), np.int64)
         self._held: set[int] = set()
         self._logs = Logs()
-        self._links: dict[str, tuple[float, str]] = {}
-        self._linked_from: dict[str, dict[str, float]] = defaultdict(dict)
 
     def person(self, account: str | None) -> int:
         return self.people[account and self._main_account.get(account, account)]
@@ -76,19 +75,6 @@ class Timeline:
         past = events[:, TIME] < now
         return events[past], owners[past]
 
-    def originals(self, id: str, now: int) -> list[str]:
-        """The report, what it had been marked a duplicate of by `now`, and so on."""
-        chain = [id]
-        while (link := self._links.get(chain[-1])) and link[0] < now:
-            if link[1] in chain:  # a circle, which its least id stands for
-                return [*chain, min(chain[chain.index(link[1]) :])]
-            chain.append(link[1])
-        return chain
-
-    def times_repeated(self, id: str, now: int) -> int:
-        repeats = self._linked_from.get(id)
-        return sum(time < now for time in repeats.values()) if repeats else 0
-
     def put(self, rows: Array, reports: Sequence[tuple[Report, Report]]) -> None:
         """Add or replace reports, each given as it stands and as it was filed."""
         scopes = np.array([self.scopes_of(born) for _, born in reports]).reshape(-1, Scope.PERSON)
@@ -111,16 +97,15 @@ class Timeline:
         for keys, entries in self._entries(events[is_new]):
             self._logs.add(keys, entries)
         for report, _ in reports:
-            self._unlink(report.id)
-            if report.duplicate_of and report.resolved:
-                self._links[report.id] = report.resolved.timestamp(), report.duplicate_of
-                self._linked_from[report.duplicate_of][report.id] = report.resolved.timestamp()
+            closed, original = report.resolved, report.duplicate_of
+            link = (closed.timestamp(), original) if closed and original else None
+            self.links.set(report.id, link)
 
     def drop(self, row: int, id: str) -> None:
         rows = np.array([row])
         self._unlog(rows)
         self._events.put(rows, self._events[row][:0], [0])
-        self._unlink(id)
+        self.links.set(id, None)
 
     def _unrolled(
         self, rows: Array, reports: Sequence[tuple[Report, Report]]
@@ -143,10 +128,6 @@ class Timeline:
         events, _ = self._events.gather(rows)
         for keys, _ in self._entries(events):
             self._logs.drop(keys, rows, events[:, TIME].min())
-
-    def _unlink(self, id: str) -> None:
-        if link := self._links.pop(id, None):
-            del self._linked_from[link[1]][id]
 
     def _place_code(self, *names: str | None) -> int:
         return self._places[tuple(name and name.casefold() for name in names)]
