@@ -16,7 +16,7 @@ from adapters.exports.merging import merged
 from adapters.exports.record import BadRecord, ExportError, Options, Record
 from adapters.exports.source import Source
 from adapters.exports.times import Times
-from adapters.exports.values import typed
+from adapters.exports.values import IdSpellings, typed
 from adapters.report import Report
 
 __all__ = ["BadRecord", "ExportError", "Options", "Record", "read_records", "read_reports"]
@@ -67,11 +67,13 @@ def read_reports(
 
 
 def _checked(source: Source) -> Iterator[Record | BadRecord]:
-    assumed = 0
+    assumed, spellings = 0, IdSpellings(source.name)
     for record in formats.read(source):
         if isinstance(record, Record):
             try:
+                written = record.fields.get("id")
                 record.fields = typed(record.fields, source.times)
+                spellings.check(record.fields.get("id"), written, record.where)
             except ValueError as error:
                 yield BadRecord(record.where, error)
                 continue

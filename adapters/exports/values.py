@@ -36,6 +36,28 @@ def typed(fields: dict[str, Any], times: Times) -> dict[str, Any]:
     return {name: _READERS.get(name, _name)(value, name, times) for name, value in fields.items()}
 
 
+class IdSpellings:
+    """Refuses a file's second spelling of an id, which may be meant as another report.
+
+    Keeping both would be a guess, and would leave it unclear which of them a link names.
+    """
+
+    def __init__(self, file: str) -> None:
+        self._prefix = f"{file}, "
+        self._first: dict[str, tuple[str, str]] = {}  # id -> how it was written, and where
+
+    def check(self, id: str | None, written: object, where: str) -> None:
+        if id is None:
+            return
+        spelling = str(written)
+        first, place = self._first.setdefault(id, (spelling, where.removeprefix(self._prefix)))
+        if spelling != first:
+            raise ValueError(
+                f"id {shown(spelling)} and id {shown(first)} of {place} are both read as "
+                f"{shown(id)}: write them alike if they are one report, or else change one"
+            )
+
+
 def _text(value: object, name: str) -> str:
     if isinstance(value, str):
         # Half of an emoji, left by a tool that cut the text, cannot be stored.

@@ -4,7 +4,7 @@ from itertools import permutations
 import pytest
 from typer.testing import CliRunner
 
-from adapters.exports import ExportError
+from adapters.exports import ExportError, read_reports
 from triagebot.cli.app import app
 
 ROW = {"id": "1", "created": "2024-03-04T09:15:20Z", "summary": "S"}
@@ -154,3 +154,41 @@ def test_a_failing_file_fails_the_command_and_spares_the_others(files, command, 
 )
 def test_a_bad_option_is_named(files, command, option):
     assert str(command(files / "own.csv", option, "odd").exception).startswith(option)
+
+
+def table(*ids):
+    return "id,created,summary\n" + "".join(f'"{id}",2024-03-04,S{n}\n' for n, id in enumerate(ids))
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        ("1.0", "1"),
+        ("1", "1.0"),
+        ("1.0", "1.00"),
+        ("#7", "7"),
+        ("1,000", "1.000"),
+        ("1.2E+1", "12"),
+        ("\uff11", "1"),
+        ("\u00e9", "e\u0301"),
+    ],
+)
+def test_two_spellings_of_one_id_stop_the_file(take, save, history, ids):
+    for content, first in (table(*ids), 2), ([ROW | {"id": id} for id in ids], 1):
+        message = rf"line {first + 1}: id .* line {first} .* both read as"
+        with pytest.raises(ExportError, match=message):
+            take(content)
+        with pytest.raises(ExportError, match=message):
+            read_reports(save(content))
+    assert len(history) == 0
+
+
+def test_skipping_a_second_spelling_keeps_the_first_report(take, history):
+    assert take(table("1.0", "1"), skip_bad=True).counts["bad"] == 1
+    assert history.get("1").summary == "S0"
+
+
+def test_ids_that_are_all_dressed_alike_are_plain_numbers(take, history):
+    take(table("1.0", "2.0", "1.0"))
+    take([ROW | {"id": 3}, ROW | {"id": "3"}, ROW | {"id": 4.0}])
+    assert sorted(history.ids()) == ["1", "2", "3", "4"]
