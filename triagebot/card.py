@@ -1,7 +1,7 @@
 """A trained model's account of itself. It is kept in the manifest, and is cheap to read."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -13,6 +13,7 @@ FEATURES = 2
 _MOST_LONG_SHOTS = 0.15
 
 Question = Literal["duplicates", "severity", "fixers"]
+QUESTIONS: tuple[Question, ...] = get_args(Question)
 # What a comment or an action asserts, each judged on its own:
 #   duplicate   this older report is the same bug
 #   raise       people will raise the severity (lower: lower it)
@@ -50,6 +51,12 @@ class ModelCard(Struct, frozen=True, kw_only=True):
     cutoffs: dict[Claim, tuple[Cutoff, ...]]  # only for calibrated claims; rising in coverage
     limits: dict[Question, str]  # what the history was too poor for, in plain words
     not_people: dict[str, str]  # the inboxes and robots that it found, and how
+    disabled: tuple[Question, ...] = ()  # these were not trained
+
+    def suits(self, config: Config) -> bool:
+        """Whether the model can serve under this code and config."""
+        lacking = any(getattr(config, question).enabled for question in self.disabled)
+        return not lacking and self.features == features_of(config)
 
     def calibrated(self, claim: Claim) -> bool:
         return claim in self.cutoffs

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from adapters.report import Report
 from model_store import ModelStore
-from triagebot.card import ModelCard, features_of
+from triagebot.card import ModelCard
 from triagebot.config import Config
 from triagebot.errors import UserError
 from triagebot.evidence.accounts import Accounts
@@ -46,12 +46,12 @@ class Engine:
         self.version = self.card = self._model = None
         if loaded := self._store.load_active():
             version, files = loaded
-            if version.facts.get("features") == features_of(self._config):
-                try:
-                    card = msgspec.convert(version.facts, ModelCard)
+            try:
+                card = msgspec.convert(version.facts, ModelCard)
+                if card.suits(self._config):
                     self.use(Model.from_files(files), card, version.name)
-                except msgspec.DecodeError as error:  # as with no model, the daemon retrains
-                    log.error("model unreadable", version=version.name, cause=str(error))
+            except msgspec.DecodeError as error:  # as with no model, the daemon retrains
+                log.error("model unreadable", version=version.name, cause=str(error))
         self._promoted = promoted
 
     def use(self, model: Model, card: ModelCard, version: str) -> None:

@@ -1,15 +1,16 @@
 """The three models as one: trained together, stored together, asked together."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
+from typing import TypeVar
 
 from msgspec import Struct
 
 from adapters.report import Report
 from triagebot.arrays import pack, unpack
-from triagebot.card import ModelCard, Question, features_of
+from triagebot.card import QUESTIONS, ModelCard, Question, features_of
 from triagebot.duplicates.model import DuplicateModel
 from triagebot.evidence.cases import Evidence
 from triagebot.evidence.timeline import second
@@ -19,15 +20,17 @@ from triagebot.learning.lesson import Learnt, Lesson
 from triagebot.severity.model import SeverityModel
 from triagebot.suggestion import Suggestion
 
+M = TypeVar("M")
+
 _FILE = "model.msgpack"
 _WORTH_TWO_CORES = 3000
 _NEW_FOR = timedelta(days=1)
 
 
 class Model(Struct, frozen=True):
-    duplicates: DuplicateModel
+    duplicates: DuplicateModel | None
     severity: SeverityModel | None
-    fixers: FixerModel
+    fixers: FixerModel | None
 
     @classmethod
     def fit(cls, evidence: Evidence, now: datetime) -> tuple["Model", ModelCard]:
@@ -35,11 +38,21 @@ class Model(Struct, frozen=True):
 
         torch.set_num_threads(1)  # in case it was loaded before the engine set its limit
         lesson = Lesson(evidence, now.timestamp())
+        config = evidence.config
+        disabled = tuple(q for q in QUESTIONS if not getattr(config, q).enabled)
+
+        def if_enabled(question: Question, fit: Callable[[Lesson], Learnt[M]]) -> Learnt[M | None]:
+            if question in disabled:
+                return Learnt(None, limit="the section was disabled, so it was not trained")
+            return fit(lesson)
+
         # D_BBAS's signals read descriptions from the history, which a fork must not.
-        worthwhile = len(lesson.cases) > _WORTH_TWO_CORES and not evidence.config.duplicates.signals
-        with aside(partial(DuplicateModel.fit, lesson), worthwhile=worthwhile) as fitted:
-            severity = SeverityModel.fit(lesson)
-            fixers = FixerModel.fit(lesson)
+        may_fork = config.duplicates.enabled and not config.duplicates.signals
+        worthwhile = may_fork and len(lesson.cases) > _WORTH_TWO_CORES
+        fit_duplicates = partial(if_enabled, "duplicates", DuplicateModel.fit)
+        with aside(fit_duplicates, worthwhile=worthwhile) as fitted:
+            severity = if_enabled("severity", SeverityModel.fit)
+            fixers = if_enabled("fixers", FixerModel.fit)
             duplicates = fitted()
         learnt: dict[Question, Learnt[object]] = {
             "duplicates": duplicates,
@@ -48,16 +61,17 @@ class Model(Struct, frozen=True):
         }
         filed = [report.created for report in evidence.born.values()]
         card = ModelCard(
-            features=features_of(evidence.config),
+            features=features_of(config),
             trained=now,
             reports=len(filed),
             first_report=min(filed, default=None),
             last_report=max(filed, default=None),
-            settings=evidence.config.model_dump(mode="json", include={"encoder", *learnt}),
+            settings=config.model_dump(mode="json", include={"encoder", *learnt}),
             scores={question: one.score for question, one in learnt.items() if one.score},
             cutoffs={claim: c for one in learnt.values() for claim, c in one.cutoffs.items()},
             limits={question: one.limit for question, one in learnt.items() if one.limit},
             not_people=lesson.not_people,
+            disabled=disabled,
         )
         return cls(duplicates.model, severity.model, fixers.model), card
 
@@ -66,11 +80,15 @@ class Model(Struct, frozen=True):
         case, present = evidence.case(report, report.created.timestamp()), second(now.timestamp())
         # Who can fix an old report is a question about today.
         for_fixers = case if now - report.created < _NEW_FOR else replace(case, now=present)
+        config = evidence.config  # a section may have been disabled since the training
+        duplicates = self.duplicates if config.duplicates.enabled else None
+        severity = self.severity if config.severity.enabled else None
+        fixers = self.fixers if config.fixers.enabled else None
         return Suggestion(
             report.id,
-            self.duplicates.answer(evidence, case, top, present),
-            self.severity.answer(evidence, case, report.severity) if self.severity else None,
-            self.fixers.answer(evidence, for_fixers, top),
+            duplicates.answer(evidence, case, top, present) if duplicates else (),
+            severity.answer(evidence, case, report.severity) if severity else None,
+            fixers.answer(evidence, for_fixers, top) if fixers else (),
         )
 
     def files(self) -> dict[str, bytes]:

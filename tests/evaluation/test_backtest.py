@@ -265,3 +265,13 @@ def test_a_setting_is_called_better_only_beyond_its_interval(lows, verdict):
     gains = dict(zip(("fixer_top5", "fixer_top1"), estimates, strict=True))
     sheet = wording.comparison("fixers", Scores(100, {}, [Method("x", gains, gains, 1, 1)]))
     assert sheet.rows[0][sheet.headers.index("Verdict")].text == verdict
+
+
+@pytest.mark.parametrize("disabled", [{"fixers"}, {"duplicates", "severity", "fixers"}], ids=len)
+def test_a_disabled_section_has_no_figures(tmp_path, disabled):
+    config = stored(tmp_path, FEW)
+    off = {name: getattr(config, name).model_copy(update={"enabled": False}) for name in disabled}
+    run = backtest(config.model_copy(update=off), END, last=20, trainings=1)
+    found = findings_of(run)
+    assert set(found.questions) == {"duplicates", "severity", "fixers"} - disabled
+    assert "Fixer in the top 5" not in page(run, found, END)

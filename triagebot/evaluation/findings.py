@@ -55,6 +55,7 @@ def findings_of(run: Backtest) -> Findings:
     truth, scale = run.truth, run.truth.scale
     marked = mark(run.turns, truth, run.config.vocabulary)
     weights = resamples(len(truth.reports))
+    enabled = [question for question in FIGURES if getattr(run.config, question).enabled]
     return Findings(
         reports=len(truth.reports),
         first=truth.reports[0].created,
@@ -63,7 +64,7 @@ def findings_of(run: Backtest) -> Findings:
         trainings=len(run.cards),
         needed_help=tally([m for m in marked if m.needed_help]),
         all_due=tally(marked),
-        questions={question: _scores(run, question, weights) for question in FIGURES},
+        questions={question: _scores(run, question, weights) for question in enabled},
         notes=list(_notes(run)),
         bands={band: [x for x in scale.levels if scale.band(x) == band] for band in BANDS},
         not_people=truth.not_people,

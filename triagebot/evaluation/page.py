@@ -1,7 +1,7 @@
 """The findings as one web page."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from random import Random
@@ -11,10 +11,11 @@ import numpy as np
 from adapters.markup import PlainMarkup
 from adapters.report import Report
 from triagebot import pages
+from triagebot.card import Question
 from triagebot.evaluation import charts, wording
 from triagebot.evaluation.backtest import Backtest
 from triagebot.evaluation.comments import SECTIONS, Marked, Section, mark
-from triagebot.evaluation.figures import FIGURES, HEADLINE, MEANINGS
+from triagebot.evaluation.figures import HEADLINE, MEANINGS
 from triagebot.evaluation.findings import Findings
 from triagebot.triage import comment
 
@@ -50,23 +51,23 @@ def page(run: Backtest, found: Findings, now: datetime, verify: Verify = lambda 
         wording=wording,
         rankings=[wording.ranking(*pair) for pair in questions],
         comparisons=[sheet for sheet in compared if sheet.rows],
-        precision=[charts.precision_chart(run, question) for question in FIGURES],
-        calibration=[charts.calibration_chart(run, question) for question in FIGURES],
-        over_time=[charts.time_chart(run, question) for question in FIGURES],
-        headlines=[MEANINGS[HEADLINE[question]] for question in FIGURES],
-        components=_components(run),
+        precision=[charts.precision_chart(run, question) for question in found.questions],
+        calibration=[charts.calibration_chart(run, question) for question in found.questions],
+        over_time=[charts.time_chart(run, question) for question in found.questions],
+        headlines=[MEANINGS[HEADLINE[question]] for question in found.questions],
+        components=_components(run, found.questions),
         examples=list(_examples(run, verify)),
     )
 
 
-def _components(run: Backtest) -> list[Component]:
+def _components(run: Backtest, questions: Iterable[Question]) -> list[Component]:
     """The busiest, going by where each report was when the bot saw it."""
     reports = [turn.report for turn in run.turns]
     places = [" / ".join(filter(None, (r.product, r.component))) or "None" for r in reports]
     busiest = Counter(places).most_common(_MOST_COMPONENTS)
     masks = np.array([[place == name for place in places] for name, _ in busiest], float)
-    columns = [charts.headline_by(run, question, masks) for question in FIGURES]
-    rows = zip(busiest, zip(*columns, strict=True), strict=True)
+    columns = [charts.headline_by(run, question, masks) for question in questions]
+    rows = zip(busiest, zip(*columns, strict=True), strict=bool(columns))
     return [Component(name, count, figures) for (name, count), figures in rows if any(figures)]
 
 

@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from model_store import Damaged, ModelStore, Version
-from triagebot.card import ModelCard, features_of
+from triagebot.card import ModelCard
 from triagebot.config import Config
 from triagebot.errors import UserError
 
@@ -75,7 +75,7 @@ def _judge(config: Config, store: ModelStore, version: Version) -> Stored:
         card = msgspec.convert(version.facts, ModelCard)
     except msgspec.ValidationError:
         return _stored(store, version.name, _OUTDATED, None)
-    fault = None if card.features == features_of(config) else _OUTDATED
+    fault = None if card.suits(config) else _OUTDATED
     return _stored(store, version.name, fault, card)
 
 
