@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 
 from triagebot.config import Config
+from triagebot.text.encoder_files import DIGEST_PREFIX
 
 # Raise this when a change to the features or the models makes stored models unusable.
 FEATURES = 2
@@ -53,10 +54,16 @@ class ModelCard(Struct, frozen=True, kw_only=True):
     not_people: dict[str, str]  # the inboxes and robots that it found, and how
     disabled: tuple[Question, ...] = ()  # these were not trained
 
-    def suits(self, config: Config) -> bool:
-        """Whether the model can serve under this code and config."""
-        lacking = any(getattr(config, question).enabled for question in self.disabled)
-        return not lacking and self.features == features_of(config)
+    def suits(self, config: Config, encoder_digest: str | None) -> bool:
+        """Whether the model can serve under this code, config and encoder.
+
+        With no digest, as when the encoder has yet to be downloaded again, any encoder passes.
+        """
+        if any(getattr(config, question).enabled for question in self.disabled):
+            return False
+        if encoder_digest is None:
+            return self.features.startswith(features_of(DIGEST_PREFIX))
+        return self.features == features_of(encoder_digest)
 
     def calibrated(self, claim: Claim) -> bool:
         return claim in self.cutoffs
@@ -76,9 +83,6 @@ class ModelCard(Struct, frozen=True, kw_only=True):
         return max(min(held), precision**2) if held else None
 
 
-def features_of(config: Config) -> str:
-    """Names the inputs that this code and config give a model."""
-    encoder = config.encoder
-    return f"{FEATURES}, encoder " + (
-        f"{encoder.model}/{encoder.file}" if encoder.enabled else "off"
-    )
+def features_of(encoder_digest: str) -> str:
+    """Names the inputs that this code and encoder give a model."""
+    return f"{FEATURES}, encoder {encoder_digest}"

@@ -34,13 +34,14 @@ class Engine:
         self.version: str | None = None
         self.card: ModelCard | None = None  # None while there is no usable model
         self._config = config
+        self._heartbeat = heartbeat
         self._store = ModelStore(config.models_dir)
         self._promoted: str | None = None
         self._model: Model | None = None
 
     def refresh(self) -> None:
-        """Notice what this or another process has changed in the history and the model store."""
-        self.evidence.catch_up()
+        """Notice what this or another process has changed: history, encoder and model store."""
+        self._catch_up()
         if (promoted := self._store.active()) == self._promoted:
             return
         self.version = self.card = self._model = None
@@ -48,7 +49,7 @@ class Engine:
             version, files = loaded
             try:
                 card = msgspec.convert(version.facts, ModelCard)
-                if card.suits(self._config):
+                if card.suits(self._config, self.evidence.library.encoder_digest):
                     self.use(Model.from_files(files), card, version.name)
             except msgspec.DecodeError as error:  # as with no model, the daemon retrains
                 log.error("model unreadable", version=version.name, cause=str(error))
@@ -74,6 +75,13 @@ class Engine:
         return Accounts(self.evidence.timeline, self._config.vocabulary, now.timestamp())
 
     def fit(self, now: datetime) -> tuple[ModelCard, dict[str, bytes]]:
-        self.evidence.catch_up()
+        self._catch_up()
         model, card = Model.fit(self.evidence, now)
         return card, model.files()
+
+    def _catch_up(self) -> None:
+        if self.evidence.library.encoder_was_replaced():
+            log.info("the encoder has changed, so every report is read again")
+            self.evidence = Evidence(self._config, self.evidence.history, self._heartbeat)
+            self.version = self.card = self._model = self._promoted = None
+        self.evidence.catch_up()

@@ -61,7 +61,7 @@ class Model(Struct, frozen=True):
         }
         filed = [report.created for report in evidence.born.values()]
         card = ModelCard(
-            features=features_of(config),
+            features=features_of(evidence.library.encoder_digest),
             trained=now,
             reports=len(filed),
             first_report=min(filed, default=None),

@@ -124,7 +124,7 @@ def run(evidence: Evidence, reports: Sequence[Report], groups: Array, runs: int)
     pairs, same = draw_pairs(np.flatnonzero(set_aside), groups)
     filed = [report.as_filed() for report in reports]
     summaries = [(filed[one].summary, filed[other].summary) for one, other in pairs]
-    siamese = Siamese.fit(token_source(evidence.config.encoder), summaries, same)
+    siamese = Siamese.fit(token_source(evidence.library.encoder), summaries, same)
     print(f"{len(reports)} reports in {groups.max() + 1} groups; Siamese: {len(pairs)} pairs")
 
     pairs, same = draw_pairs(np.flatnonzero(~set_aside), groups)

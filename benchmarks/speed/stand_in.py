@@ -18,11 +18,11 @@ from adapters.report import Report
 from benchmarks.speed.site import Site
 from triagebot.arrays import Array
 from triagebot.cli.app import app
-from triagebot.config.questions import EncoderSettings
+from triagebot.storage.readings import CHECKSUM_SIZE
+from triagebot.text.encoder import Encoder
 from triagebot.text.reading import Reading, read
 
 _NOISE = 0.02  # in 384 dimensions, it leaves a cosine of about 0.93 with the original
-_OFF = EncoderSettings(enabled=False)
 _READINGS = "SELECT id, created, readings.body FROM readings JOIN reports USING (id)"
 
 
@@ -34,7 +34,8 @@ def stored_vectors(reports: Sequence[Report], states: Sequence[Path]) -> Array:
         path = (state / "history.sqlite").resolve(strict=True)
         # Even a read-only connection would leave a log file in the folder.
         with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as db:
-            stored |= {(id, at): decode(body).vectors for id, at, body in db.execute(_READINGS)}
+            for id, at, body in db.execute(_READINGS):
+                stored[id, at] = decode(body[CHECKSUM_SIZE:]).vectors
     found = [stored.get((report.id, report.created.timestamp()), b"") for report in reports]
     if missing := found.count(b""):
         sys.exit(
@@ -46,13 +47,13 @@ def stored_vectors(reports: Sequence[Report], states: Sequence[Path]) -> Array:
 def main(site: Site) -> None:
     originals = np.load(site.vectors)
 
-    def read_copy(report: Report, boilerplate: Collection[int], _: EncoderSettings) -> Reading:
+    def read_copy(report: Report, boilerplate: Collection[int], _: Encoder | None) -> Reading:
         id = int(report.id)
         noise = np.random.default_rng(id).standard_normal(originals.shape[1:], np.float32)
         vectors = originals[id % len(originals)] + _NOISE * noise
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return replace(
-            read(report, boilerplate, _OFF), vectors=vectors.astype(np.float16).tobytes()
+            read(report, boilerplate, None), vectors=vectors.astype(np.float16).tobytes()
         )
 
     bypassed = SystemExit("the encoder ran: the stand-in no longer fits how reports are read")

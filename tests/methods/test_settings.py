@@ -39,6 +39,7 @@ class StandIn(encoder.Encoder):
     """Needs no download."""
 
     def __init__(self, settings):
+        self.digest = "stand-in"
         self.token_vectors = self._ids = token_vectors  # of the ids, only their number is used
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from tests.models.encoders import STOCK, copy_encoder
 from tests.models.trackers import engine_for, report, trained
 from triagebot.arrays import Ragged
 from triagebot.config.questions import EncoderSettings
@@ -140,9 +141,10 @@ def test_an_answer_leaves_edges_only_for_the_stored_text(tmp_path):
     history.store([asked])
     engine.refresh()
     engine.suggest(replace(asked, summary="printer jams"))
-    assert history.readings.linked_among("9") is None
+    source = engine.evidence.library.source(2)
+    assert history.readings.edges("9", source) is None
     engine.suggest(asked)
-    assert history.readings.linked_among("9") == 2
+    assert history.readings.edges("9", source)[0] == 2
 
 
 def test_reports_filed_in_one_instant_keep_their_order(tmp_path):
@@ -169,12 +171,9 @@ def test_the_title_s_vector_stays_closer_to_the_title_than_the_whole_text_s():
 
 
 def test_the_encoder_is_read_from_a_folder(tmp_path):
-    stock = EncoderSettings()
-    (tmp_path / "onnx").mkdir()
-    for file in "tokenizer.json", stock.file:
-        (tmp_path / file).symlink_to(encoder._locate(stock.model, file))
+    copy_encoder(tmp_path)
     ours = encoder.Encoder(EncoderSettings(model=str(tmp_path))).vectors("printer jams", "")
-    np.testing.assert_array_equal(ours, encoder.open_encoder(stock).vectors("printer jams", ""))
+    np.testing.assert_array_equal(ours, encoder.open_encoder(STOCK).vectors("printer jams", ""))
 
 
 def test_a_missing_encoder_is_an_error_with_its_mend(tmp_path):

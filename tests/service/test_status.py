@@ -199,10 +199,14 @@ def test_sync_counts_what_it_read(bot, story):
     assert bot.commented() == []
 
 
+@pytest.mark.parametrize("encoder", [False, True])
 @pytest.mark.parametrize("words", [["status"], ["models", "list"]])
-def test_a_quick_command_imports_nothing_heavy(bot, words):
+def test_a_quick_command_imports_nothing_heavy(bot, words, encoder):
+    bot.configure(encoder__enabled=encoder)
     command = [sys.executable, "-X", "importtime", "-m", "triagebot", "--config", bot.path, *words]
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    done = subprocess.run(command, capture_output=True, text=True, check=not encoder)
+    assert ("outdated" in done.stdout) == encoder  # the model was trained without it
+    lines = done.stderr.splitlines()
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "model_store" in imported
-    assert not imported & {"numpy", "torch", "rich", "structlog", "requests"}
+    assert not imported & {"numpy", "torch", "rich", "structlog", "requests", "httpx2"}

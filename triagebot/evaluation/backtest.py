@@ -20,6 +20,7 @@ from triagebot.evaluation.truth import Truth
 from triagebot.evidence.own import without_own
 from triagebot.storage.history import History
 from triagebot.suggestion import Suggestion
+from triagebot.text.library import Library
 from triagebot.text.reading import source_of
 from triagebot.triage.policy import depth
 
@@ -99,7 +100,8 @@ def _younger(history: History, reports: Sequence[Report], config: Config) -> Ite
     """A history of these reports alone. Their readings carry over; their edges must not."""
     with TemporaryDirectory() as folder, closing(History(Path(folder))) as young:
         young.store(reports)
-        sources = ((r.id, source_of(r.as_filed(), config.encoder)) for r in reports)
+        digest = Library(config.encoder, young.readings).encoder_digest
+        sources = ((r.id, source_of(r.as_filed(), digest)) for r in reports)
         young.readings.store(
             (id, source, body)
             for id, source in sources

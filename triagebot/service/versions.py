@@ -7,8 +7,9 @@ from model_store import Damaged, ModelStore, Version
 from triagebot.card import ModelCard
 from triagebot.config import Config
 from triagebot.errors import UserError
+from triagebot.text.encoder_files import local_digest
 
-_OUTDATED = "outdated (it was trained with other settings or code, so a new one is needed)"
+_OUTDATED = "outdated (its settings, encoder or code have changed, so a new one is needed)"
 
 
 class Stored(Struct, frozen=True):
@@ -75,7 +76,7 @@ def _judge(config: Config, store: ModelStore, version: Version) -> Stored:
         card = msgspec.convert(version.facts, ModelCard)
     except msgspec.ValidationError:
         return _stored(store, version.name, _OUTDATED, None)
-    fault = None if card.suits(config) else _OUTDATED
+    fault = None if card.suits(config, local_digest(config.encoder)) else _OUTDATED
     return _stored(store, version.name, fault, card)
 
 

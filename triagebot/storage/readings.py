@@ -1,7 +1,11 @@
-"""What was computed from each report's text, kept so that it is paid for once."""
+"""What was computed from each report's text, kept so that it is paid for once.
+
+A row that is damaged, or was computed from another text or by another encoder, counts as absent.
+"""
 
 import sqlite3
 from collections.abc import Iterable
+from zlib import crc32
 
 from triagebot.storage import database
 
@@ -11,6 +15,7 @@ SCHEMA = """
 """
 # Another process may have purged the report while it was being read.
 _IF_HELD = "SELECT ?1, ?2, ?3 FROM reports WHERE id = ?1 AND body NOT NULL"
+CHECKSUM_SIZE = 4  # bytes, at the start of each body
 
 
 class Readings:
@@ -22,29 +27,43 @@ class Readings:
 
     def get(self, id: str, source: bytes) -> bytes | None:
         """The reading, if it was made from the text and settings that `source` is a digest of."""
-        query = "SELECT body FROM readings WHERE id = ? AND source = ?"
+        query = "SELECT CAST(body AS BLOB) FROM readings WHERE id = ? AND source = ?"
         row = self._db.execute(query, (id, source)).fetchone()
-        return row[0] if row else None
+        return _verified(row[0], source) if row else None
 
     def store(self, rows: Iterable[tuple[str, bytes, bytes]]) -> None:
+        """Each row is an id, a source and a reading."""
         with database.transaction(self._db):
-            for row in rows:
-                self._db.execute("DELETE FROM edges WHERE id = ?", row[:1])
+            for id, source, body in rows:
+                self._db.execute("DELETE FROM edges WHERE id = ?", (id,))
+                row = id, source, _checksum(body, source) + body
                 self._db.execute(f"REPLACE INTO readings {_IF_HELD}", row)
 
-    def edges(self, id: str) -> bytes | None:
-        row = self._db.execute("SELECT body FROM edges WHERE id = ?", (id,)).fetchone()
-        return row[0] if row else None
+    def edges(self, id: str, source: bytes) -> tuple[int, bytes] | None:
+        """How many older reports its edges were chosen from, and the edges, if from `source`."""
+        query = "SELECT CAST(older AS INTEGER), CAST(body AS BLOB) FROM edges WHERE id = ?"
+        row = self._db.execute(query, (id,)).fetchone()
+        body = _verified(row[1], source, row[0]) if row else None
+        return (row[0], body) if body else None
 
-    def linked_among(self, id: str) -> int | None:
-        """How many older reports its edges were chosen from; None if it has no edges yet."""
-        row = self._db.execute("SELECT older FROM edges WHERE id = ?", (id,)).fetchone()
-        return row[0] if row else None
-
-    def store_edges(self, rows: Iterable[tuple[str, int, bytes]]) -> None:
+    def store_edges(self, rows: Iterable[tuple[str, bytes, int, bytes]]) -> None:
+        """Each row is an id, its reading's source, the number of older reports and the edges."""
+        stored = ((id, n, _checksum(body, source, n) + body) for id, source, n, body in rows)
         with database.transaction(self._db):
-            self._db.executemany(f"REPLACE INTO edges {_IF_HELD}", rows)
+            self._db.executemany(f"REPLACE INTO edges {_IF_HELD}", stored)
 
     def forget(self, id: str) -> None:
         self._db.execute("DELETE FROM readings WHERE id = ?", (id,))
         self._db.execute("DELETE FROM edges WHERE id = ?", (id,))
+
+
+def _checksum(body: bytes, source: bytes, older: int = 0) -> bytes:
+    """It covers the source too, since a process with an earlier encoder may still be writing."""
+    return crc32(body, crc32(source + str(older).encode())).to_bytes(CHECKSUM_SIZE)
+
+
+def _verified(stored: bytes | None, source: bytes, older: int = 0) -> bytes | None:
+    if not stored:
+        return None
+    checksum, body = stored[:CHECKSUM_SIZE], stored[CHECKSUM_SIZE:]
+    return body if checksum == _checksum(body, source, older) else None

@@ -2,12 +2,15 @@
 
 from triagebot.config import Config
 from triagebot.storage.history import History
+from triagebot.text.encoder_files import local_digest
+from triagebot.text.reading import source_of
 
 _WORTH_LOADING = 0.05  # of the history; fewer new reports are left to the next that loads it anyway
+_SAMPLE = 500  # reports, at least; checking all would take as long as loading them
 
 
 def read_ahead(config: Config, history: History) -> None:
-    if len(history.readings) >= len(history) * (1 - _WORTH_LOADING):
+    if _share_unread(config, history) <= _WORTH_LOADING:
         return
     from triagebot.text.library import Library
     from triagebot.text.neighbours import Neighbours
@@ -15,4 +18,15 @@ def read_ahead(config: Config, history: History) -> None:
     library = Library(config.encoder, history.readings)
     for changes in history.changes_in_batches(0):
         library.take_in([report.as_filed() for _, report in changes if report])
-    Neighbours(library).link(library.learning_rows())
+    Neighbours(library).edges(library.learning_rows())
+
+
+def _share_unread(config: Config, history: History) -> float:
+    """Estimate the share of reports with no reading of their text by the present encoder."""
+    ids, digest = history.ids(), local_digest(config.encoder)
+    sample = filter(None, map(history.get, ids[:: len(ids) // _SAMPLE or 1]))
+    unread = [
+        not (digest and history.readings.get(report.id, source_of(report.as_filed(), digest)))
+        for report in sample
+    ]
+    return sum(unread) / (len(unread) or 1)

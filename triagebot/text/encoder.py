@@ -1,7 +1,6 @@
 """The sentence encoder: an ONNX model from Hugging Face or from a folder."""
 
 import os
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from triagebot.arrays import Array
 from triagebot.config.questions import EncoderSettings
 from triagebot.errors import UserError
+from triagebot.text.encoder_files import TOKENIZER, digest_of, local_digest, local_folder
 
 MAX_TOKENS = 128
 
@@ -29,15 +29,19 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         try:
-            tokenizer = Tokenizer.from_file(_locate(settings.model, "tokenizer.json"))
-            weights = _locate(settings.model, settings.file)
+            tokenizer_file, weights = _locate(settings)
+            self.digest = digest_of(tokenizer_file, weights)
+            tokenizer = Tokenizer.from_file(str(tokenizer_file))
             self._session = onnxruntime.InferenceSession(weights, options)
+            replaced = self.digest != digest_of(tokenizer_file, weights)
         except Exception as error:  # three libraries, whose errors share no base class
             raise UserError(
                 f"cannot load the sentence encoder {settings.model} ({type(error).__name__}): "
                 "allow a download from huggingface.co, or set encoder.model to a folder that "
                 f"holds tokenizer.json and {settings.file}, or set encoder.enabled = false"
             ) from error
+        if replaced:
+            raise UserError(f"the encoder {settings.model} changed while it was loaded: try again")
         tokenizer.padding = None
         tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
@@ -61,19 +65,23 @@ class Encoder:
         return ids
 
 
-@cache
+_opened: dict[EncoderSettings, Encoder] = {}
+
+
 def open_encoder(settings: EncoderSettings) -> Encoder:
-    return Encoder(settings)
+    """The encoder as it is on disk now. If its files have gone, the one in memory goes on."""
+    encoder = _opened.get(settings)
+    if encoder is None or local_digest(settings) not in (None, encoder.digest):
+        encoder = _opened[settings] = Encoder(settings)
+    return encoder
 
 
-def _locate(model: str, file: str) -> str:
-    if Path(model).is_dir():
-        return str(Path(model) / file)
-    from huggingface_hub import try_to_load_from_cache
-
-    # Never ask again: a newer upload would not match the stored vectors.
-    if isinstance(cached := try_to_load_from_cache(model, file), str):
-        return cached
+def _locate(settings: EncoderSettings) -> tuple[Path, Path]:
+    """The tokenizer's file and the weights'."""
+    # Never ask for a newer upload: it would have every report read again.
+    if folder := local_folder(settings):
+        return folder / TOKENIZER, folder / settings.file
     from huggingface_hub import hf_hub_download
 
-    return hf_hub_download(model, file)
+    tokenizer, weights = (hf_hub_download(settings.model, f) for f in (TOKENIZER, settings.file))
+    return Path(tokenizer), Path(weights)

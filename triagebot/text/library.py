@@ -16,7 +16,8 @@ from triagebot.storage.readings import Readings
 from triagebot.terminal import progress
 from triagebot.text import terms
 from triagebot.text.bags import Bags
-from triagebot.text.encoder import open_encoder
+from triagebot.text.encoder import Encoder, open_encoder
+from triagebot.text.encoder_files import NO_ENCODER
 from triagebot.text.order import FilingOrder
 from triagebot.text.postings import Postings
 from triagebot.text.reading import Reading, line_bag, read, source_of
@@ -50,7 +51,6 @@ class Library:
         heartbeat: Callable[[], None] = lambda: None,
     ) -> None:
         self.heartbeat = heartbeat  # called during long work, to show that it is not stuck
-        self.encoder = encoder
         self.store = store
         self.saving = True  # until it holds reports that the history does not
         self.ids: list[str] = []
@@ -59,6 +59,8 @@ class Library:
         self.bags, self.lines = Bags(), Bags()
         self.postings = Postings(self.bags.rows)
         self.places: Array = np.zeros((0, 2), np.uint32)
+        self._settings = encoder
+        self._encoder: Encoder | None = None
         self._title_vectors: Array = np.zeros((0, 0), np.float16)
         self._vectors: Array = np.zeros((0, 0), np.float32)
         self._sources: dict[int, bytes] = {}
@@ -66,6 +68,25 @@ class Library:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def encoder(self) -> Encoder | None:
+        """It is loaded at first use and then kept, so that all vectors here come from one."""
+        if self._encoder is None and self._settings.enabled:
+            self._encoder = open_encoder(self._settings)
+        return self._encoder
+
+    @property
+    def encoder_digest(self) -> str:
+        return self.encoder.digest if self.encoder else NO_ENCODER
+
+    def encoder_was_replaced(self) -> bool:
+        """Whether the files on disk now hold another encoder than the one behind these vectors."""
+        return bool(self._encoder) and open_encoder(self._settings).digest != self.encoder_digest
+
+    def source(self, row: int) -> bytes:
+        """The digest of the text and the encoder behind this row."""
+        return self._sources.get(row, b"")
 
     @property
     def filed(self) -> Array:
@@ -96,7 +117,7 @@ class Library:
         stored: dict[int, Reading] = {}
         unread: dict[int, Report] = {}
         for row, report in zip(rows.tolist(), reports, strict=True):
-            source = source_of(report, self.encoder)
+            source = source_of(report, self.encoder_digest)
             if source == self._sources.get(row):
                 continue
             if body := self.store.get(report.id, source):
@@ -136,7 +157,7 @@ class Library:
         """The report's present text, which is read now if it is not the one held."""
         row = self.rows.get(report.id, len(self))
         filed = report.created.timestamp()
-        if self._sources.get(row) == source_of(report, self.encoder) and self.filed[row] == filed:
+        if self.source(row) == source_of(report, self.encoder_digest) and self.filed[row] == filed:
             return self.text(row)
         reading = read(report, self._boilerplate(line_bag(report), filed, row), self.encoder)
         title_vector, vector = _vectors_of([reading])[0].astype(np.float32)
@@ -156,9 +177,8 @@ class Library:
             return
         rows = list(unread)
         self.lines.put(np.array(rows), [line_bag(report).tobytes() for report in unread.values()])
-        if self.encoder.enabled:
-            open_encoder(self.encoder)  # once, before the threads race to do it
-        with ThreadPoolExecutor(os.cpu_count() if self.encoder.enabled else 1) as threads:
+        digest = self.encoder_digest
+        with ThreadPoolExecutor(os.cpu_count() if self.encoder else 1) as threads:
             for start in range(0, len(rows), _SAVE_EVERY):
                 jobs, done = {}, {}
                 for row in rows[start : start + _SAVE_EVERY]:
@@ -168,7 +188,7 @@ class Library:
                     done[row] = job.result()
                     yield
                 self._shelve(done)
-                self._sources.update((row, source_of(unread[row], self.encoder)) for row in done)
+                self._sources.update((row, source_of(unread[row], digest)) for row in done)
                 if self.saving:
                     self.store.store(
                         (self.ids[row], self._sources[row], msgspec.msgpack.encode(reading))

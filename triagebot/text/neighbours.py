@@ -65,35 +65,31 @@ class Neighbours:
     def near(self, text: Text) -> Near:
         """Search for one text. If its report lacks edges, what is found serves as those too."""
         (near,) = self.search([text])
-        if text.held and not self._is_linked(text.row):
+        if text.held and self._kept(text.row) is None:
             self._keep({text.row: near})
         return near
 
     def edges(self, rows: Sequence[int]) -> list[Near]:
         """The neighbours of reports that the library holds: found once, then read back."""
-        self.link(rows)
-        return [self._unsaved.get(row) or self._stored(row) for row in rows]
-
-    def link(self, rows: Sequence[int]) -> None:
-        """Find the edges that these reports lack."""
-        missing = [row for row in rows if not self._is_linked(row)]
+        found = {row: near for row in rows if (near := self._kept(row))}
+        missing = [row for row in rows if row not in found]
         missing.sort(key=self._library.filed.__getitem__)
-        for _ in progress(self._connect(missing), "Linking reports", len(missing)):
-            pass
+        found.update(progress(self._connect(missing), "Linking reports", len(missing)))
+        return [found[row] for row in rows]
 
-    def _connect(self, rows: list[int]) -> Iterator[int]:
+    def _connect(self, rows: list[int]) -> Iterator[tuple[int, Near]]:
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
-            nears = self.search([*map(self._library.text, batch)])
-            self._keep(dict(zip(batch, nears, strict=True)))
+            found = dict(zip(batch, self.search([*map(self._library.text, batch)]), strict=True))
+            self._keep(found)
             self._library.heartbeat()
-            yield from batch
+            yield from found.items()
 
     def _keep(self, found: dict[int, Near]) -> None:
         library = self._library
         if library.saving:
             library.store.store_edges(
-                (library.ids[row], self._older(row), self._encode(near))
+                (library.ids[row], library.source(row), self._older(row), self._encode(near))
                 for row, near in found.items()
             )
         else:
@@ -110,20 +106,19 @@ class Neighbours:
     def _older(self, row: int) -> int:
         return self._library.order.older_than(self._library.filed[row], row).size
 
-    def _is_linked(self, row: int) -> bool:
-        if row in self._unsaved:
-            return True
-        older = self._library.store.linked_among(self._library.ids[row])
-        return older is not None and self._older(row) <= older * _OUTGROWN
-
     def _encode(self, near: Near) -> bytes:
         ids = [self._library.ids[row] for row in near.rows.tolist()]
         return msgspec.msgpack.encode((ids, near.similarity.astype(np.float16).tobytes()))
 
-    def _stored(self, row: int) -> Near:
+    def _kept(self, row: int) -> Near | None:
+        """The edges that were found before, if they still hold."""
+        if row in self._unsaved:
+            return self._unsaved[row]
         library = self._library
-        stored = library.store.edges(library.ids[row])  # none, if it has just been purged
-        ids, similarity = _decode(stored) if stored else ([], b"")
+        stored = library.store.edges(library.ids[row], library.source(row))
+        if stored is None or self._older(row) > stored[0] * _OUTGROWN:
+            return None
+        ids, similarity = _decode(stored[1])
         rows = np.fromiter(map(library.rows.get, ids, repeat(row)), np.int64, len(ids))
         kept = (rows != row) & (library.filed[rows] <= library.filed[row])  # some may be purged
         return Near(rows[kept], np.frombuffer(similarity, np.float16)[kept].astype(np.float32))

@@ -9,9 +9,8 @@ from msgspec import Struct
 
 from adapters.report import Report
 from triagebot.arrays import Array
-from triagebot.config.questions import EncoderSettings
 from triagebot.text import terms
-from triagebot.text.encoder import open_encoder
+from triagebot.text.encoder import Encoder
 from triagebot.text.tokens import gist, unjoined
 
 # Raise this when a change here, in `terms` or in `tokens` alters what a text is read as.
@@ -28,10 +27,9 @@ class Reading(Struct, frozen=True, array_like=True, gc=False):
     mentions: tuple[str, ...]
 
 
-def source_of(report: Report, encoder: EncoderSettings) -> bytes:
+def source_of(report: Report, encoder_digest: str) -> bytes:
     """A digest of all that the reading depends on."""
-    model = f"{encoder.model} {encoder.file}" if encoder.enabled else ""
-    text = f"{FORMAT}\0{model}\0{report.summary}\0{report.description or ''}"
+    text = f"{FORMAT}\0{encoder_digest}\0{report.summary}\0{report.description or ''}"
     return blake2b(text.encode(), digest_size=12).digest()
 
 
@@ -39,15 +37,13 @@ def line_bag(report: Report) -> Array:
     return terms.packed(Counter(term for _, term in terms.lines_of(report.description)))
 
 
-def read(report: Report, boilerplate: Collection[int], encoder: EncoderSettings) -> Reading:
+def read(report: Report, boilerplate: Collection[int], encoder: Encoder | None) -> Reading:
     """`boilerplate` holds the terms of the lines to pass over."""
     lines = terms.lines_of(report.description)
     body = "\n".join(line for line, term in lines if term not in boilerplate)
     vectors = np.zeros(0)
-    if encoder.enabled:
-        vectors = open_encoder(encoder).vectors(
-            unjoined(report.summary), gist(body[:_MOST_ENCODED])
-        )
+    if encoder:
+        vectors = encoder.vectors(unjoined(report.summary), gist(body[:_MOST_ENCODED]))
     return Reading(
         bag=terms.bag_of(report.summary, body).tobytes(),
         lines=terms.packed(Counter(term for _, term in lines)).tobytes(),

@@ -8,9 +8,8 @@ import numpy as np
 from msgspec import Struct
 
 from triagebot.arrays import Array
-from triagebot.config.questions import EncoderSettings
 from triagebot.errors import UserError
-from triagebot.text.encoder import open_encoder
+from triagebot.text.encoder import Encoder
 
 if TYPE_CHECKING:
     from triagebot.duplicates.d_bbas.network import Tower
@@ -19,13 +18,13 @@ _TOKENS = 24  # of a summary
 _EPOCHS = 3
 
 
-def token_source(settings: EncoderSettings) -> Callable[[str], Array]:
-    if not settings.enabled:
+def token_source(encoder: Encoder | None) -> Callable[[str], Array]:
+    if encoder is None:
         raise UserError(
             'the duplicate signal "siamese" needs the sentence encoder: '
             "set encoder.enabled = true, or take it out of duplicates.signals"
         )
-    return open_encoder(settings).token_vectors
+    return encoder.token_vectors
 
 
 class Siamese(Struct, frozen=True, dict=True):

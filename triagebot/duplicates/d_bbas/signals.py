@@ -31,7 +31,7 @@ class Signals(Struct, frozen=True, dict=True):
         wanted = lesson.config.duplicates.signals
         siamese = doc2vec = None
         if "siamese" in wanted:
-            token_vectors = token_source(lesson.config.encoder)
+            token_vectors = token_source(lesson.evidence.library.encoder)
             siamese = Siamese.fit(token_vectors, *_summary_pairs(lesson, before))
         if "doc2vec" in wanted:
             cases = lesson.cases[:before][-_MOST_DOCUMENTS:]
@@ -50,7 +50,7 @@ class Signals(Struct, frozen=True, dict=True):
             features[part] = vectors[1:] @ vectors[0]
 
         if siamese := self.siamese:
-            token_vectors = token_source(evidence.config.encoder)
+            token_vectors = token_source(evidence.library.encoder)
             cosines("siamese", lambda report: siamese.vector(token_vectors(report.summary)))
         if self.doc2vec:
             cosines("doc2vec", self.doc2vec.vector)
