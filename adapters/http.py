@@ -108,9 +108,9 @@ class Transport(HTTPAdapter):
         if status in (408, 429) or status >= 500:
             pause = _retry_after(response) or (self.unstated_pause if status == 429 else None)
             self._paused_until = time.monotonic() + (pause or 0)
-            mend = "lower tracker.requests_per_minute" if status == 429 else "check the server"
+            hint = "lower tracker.requests_per_minute" if status == 429 else "check the server"
             raise Unavailable(
-                f"{host} answered HTTP {status}: if that lasts, {mend}", retry_after=pause
+                f"{host} answered HTTP {status}: if that lasts, {hint}", retry_after=pause
             )
         if response.is_redirect:
             # Following it would turn a write into a read, or take the key to another host.

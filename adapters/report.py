@@ -88,6 +88,11 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         """Return the `known` accounts of the bot's, with any that signed as the bot here."""
         return {*known, *(c.author for c in self.comments if c.by_bot and c.author)}
 
+    def set_by_others(self, field: str, bots: Collection[str]) -> bool:
+        """Tell whether anyone but the bot has changed the field since the report was filed."""
+        bots = self.bot_accounts(bots)
+        return any(c.field == field and c.who not in bots for c in self.history or ())
+
     def as_of(self, moment: datetime) -> "Report":
         """The report with everything that happened after `moment` undone."""
         then: dict[str, Any] = {"comments": tuple(c for c in self.comments if c.time <= moment)}

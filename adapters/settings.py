@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, PositiveFloat
 
@@ -16,24 +16,30 @@ class Section(BaseModel):
 
 
 class TrackerSettings(Section):
-    kind: str = "local"
+    """What every adapter takes. An adapter's module may offer a subclass as `Settings`."""
+
+    has_url: ClassVar[bool | None] = None  # None where the adapter does not say
+    # A snapshot may be years old, so a dry run answers each report as of its own time.
+    is_snapshot: ClassVar[bool] = False
+
+    kind: str = ""
     url: str = ""
     user: str = ""
     api_key_file: Path | None = None
-    products: tuple[str, ...] = ()  # Jira: project keys; none means all that the account sees
-    query: str = ""  # Jira: JQL that a report must match to be answered
+    products: tuple[str, ...] = ()  # none means all that the account sees
     severity_field: str = ""  # by default severity on Bugzilla, priority on Jira
     readable_groups: tuple[str, ...] = ()  # groups or security levels that everyone is in
-    may_cite: dict[str, tuple[str, ...]] = {}  # Jira: project -> other projects that it may cite
-    link_type: str = "Relates"  # Jira: the kind of link that the link action adds
     timeout_seconds: PositiveFloat = 60
     requests_per_minute: PositiveFloat = 60
-    path: Path = Path("tracker.jsonl")  # the local tracker's file
-    options: dict[str, Any] = {}  # for adapters from other packages
+    options: dict[str, Any] = {}  # for an adapter that brings no settings of its own
 
-    def citable_projects(self, project: str | None) -> tuple[str, ...]:
-        """Jira: the projects that the readers of this one may be told about."""
-        return (project, *self.may_cite.get(project, ())) if project else ()
+    def addresses(self, state_dir: Path) -> tuple[str, ...]:
+        """Return the ways to say where the tracker is. One match means the same tracker."""
+        return (self.url.rstrip("/").casefold(),)
+
+    def shares_readers(self, product: str | None, other: str | None) -> bool:
+        """Tell whether all readers of `product` may be told about reports in `other`."""
+        return True
 
     def api_key(self) -> str | None:
         """Read on demand, so that no config object, dump or manifest ever holds the secret."""

@@ -1,15 +1,14 @@
-"""What the bot needs from a tracker, and how an adapter for one is found."""
+"""What the bot needs from a tracker."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from importlib.metadata import entry_points
-from typing import Literal, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
+from adapters.edit import USUAL_FIELDS, Editable
+from adapters.edit import Edit as Edit  # adapters import it from here
 from adapters.report import Person, Report
-from adapters.settings import TrackerSettings
 
-ENTRY_POINTS = "triagebot.trackers"
 # A pasted log is cut here, before it is stored. The models read far less.
 MAX_DESCRIPTION = 65_536
 
@@ -41,15 +40,6 @@ class Page:
     reports: Sequence[Report]
     restricted: Sequence[str]  # ids of reports that were seen, and must not be kept
     cursor: str
-
-
-@dataclass(frozen=True)
-class Edit:
-    """A change of one field. A link or label is added (`new`) or removed (`old`)."""
-
-    field: Literal["assignee", "severity", "link", "label"]
-    old: str | None
-    new: str | None
 
 
 @dataclass(frozen=True)
@@ -95,7 +85,7 @@ class Markup(Protocol):
 
 
 class Tracker(Protocol):
-    """An adapter. Its constructor takes a `TrackerSettings` and does not touch the network.
+    """An adapter. Its constructor takes its `TrackerSettings` and does not touch the network.
 
     No method ever returns a restricted report or description, and `changes` no restricted comment.
     Reads may be retried a few times; a write is sent once.
@@ -183,10 +173,11 @@ class EditsComments(ListsComments, Protocol):
         """Replace the comment's text, and leave its readers as they are."""
 
 
-def open_tracker(settings: TrackerSettings) -> Tracker:
-    known = entry_points(group=ENTRY_POINTS)
-    if settings.kind not in known.names:
-        kinds = ", ".join(sorted(known.names))
-        raise TrackerError(f"tracker.kind {settings.kind!r} is not installed: use one of {kinds}")
-    tracker: Tracker = known[settings.kind].load()(settings)
-    return tracker
+def editable_fields(tracker: Tracker) -> Editable:
+    """Return what the adapter declares in its optional attribute `editable`."""
+    return getattr(tracker, "editable", USUAL_FIELDS)
+
+
+def require_editable(tracker: Tracker, edit: Edit) -> None:
+    if edit.operation not in editable_fields(tracker).get(edit.field, ()):
+        raise Refused(f"this tracker's adapter cannot {edit.operation} the field {edit.field!r}")

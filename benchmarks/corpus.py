@@ -11,9 +11,9 @@ from adapters.exports import read_reports
 from adapters.report import Report
 from adapters.tracker import TrackerError
 from triagebot.config import Config
-from triagebot.config.questions import EncoderSettings
+from triagebot.config.learning import EncoderSettings
 from triagebot.errors import UserError
-from triagebot.evidence.cases import Evidence
+from triagebot.features.store import FeatureStore
 from triagebot.storage.history import History
 
 WITHOUT_ENCODER = Config(encoder=EncoderSettings(enabled=False))
@@ -45,11 +45,11 @@ def experiment() -> Iterator[Path]:
 
 
 @contextmanager
-def evidence_of(reports: Sequence[Report], config: Config, state: Path) -> Iterator[Evidence]:
-    """Evidence on these reports alone, in which report n has row n."""
+def evidence_of(reports: Sequence[Report], config: Config, state: Path) -> Iterator[FeatureStore]:
+    """FeatureStore on these reports alone, in which report n has row n."""
     with closing(History(state)) as history:
         history.store(reports)
-        evidence = Evidence(config, history)
+        evidence = FeatureStore(config, history)
         evidence.take_in(reports)
         yield evidence
 

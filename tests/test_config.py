@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from triagebot.config import Config
-from triagebot.config.loading import load_config
+from tests.configs import make_config
 from triagebot.errors import UserError
+from triagebot.tasks.registry import load_config
 
 SECRET = "Zq7" + "x9K" * 12 + "w"
 
@@ -25,7 +25,7 @@ def load(text, name="etc/bot.toml", encoding="utf-8"):
 
 
 def test_the_option_beats_the_variable_which_beats_the_folder(monkeypatch):
-    assert load_config(None) == Config()
+    assert load_config(None) == make_config()
     for number, name in enumerate(("bot.toml", "named.toml", "given.toml"), 1):
         load(f"fixers.top_n = {number}", name)
     assert load_config(None).fixers.top_n == 1

@@ -28,7 +28,7 @@ USER_ERRORS = range(1, 50_000)  # others are faults of the server, maybe after i
 
 # Mozilla blocks an address for an hour without saying so, and each request restarts the hour.
 MOZILLA_BLOCK = 3660.0
-MEND_KEY = f"put a valid API key in ${KEY_VARIABLE} or tracker.api_key_file"
+KEY_HINT = f"put a valid API key in ${KEY_VARIABLE} or tracker.api_key_file"
 
 
 class Dialect(Enum):
@@ -60,7 +60,7 @@ class Api:
         except OSError as error:
             raise LoginFailed(str(error)) from None
         if key and not re.fullmatch(r"[!-~]+", key):
-            raise LoginFailed(f"the API key is not one word: {MEND_KEY}")
+            raise LoginFailed(f"the API key is not one word: {KEY_HINT}")
         return key
 
     def dialect(self) -> Dialect:
@@ -166,7 +166,7 @@ class Api:
             message = message.replace(key, "...")
         said = f"Bugzilla said: {one_line(message)[:300]}"
         if code in LOGIN_CODES:
-            return LoginFailed(f"{said}: {MEND_KEY}")
+            return LoginFailed(f"{said}: {KEY_HINT}")
         return Rejected(said, code) if code in USER_ERRORS else Unavailable(said)
 
     def _from_status(self, response: Response) -> TrackerError:

@@ -21,6 +21,7 @@ def update_for(api: Api, bug: Json, edit: Edit, severity_field: str) -> dict[str
             return _link(see_also(bug, api.urlbase), edit)
         case "label":
             return _add_label(api, bug, edit.new) if edit.new else _drop_label(bug, edit.old or "")
+    raise Refused(f"Bugzilla's adapter cannot change the field {edit.field!r}")
 
 
 def _link(links: dict[str, str], edit: Edit) -> dict[str, Any]:

@@ -94,8 +94,8 @@ def _check_products(api: Api, names: Collection[str]) -> Iterator[Finding]:
         if name in known:
             yield Finding(f"product {name}", True, "can be read")
         else:
-            mend = f"correct tracker.products{_hint(name, known)}, or grant access"
-            yield Finding(f"product {name}", False, f"unknown, or hidden from the bot: {mend}")
+            hint = f"correct tracker.products{_hint(name, known)}, or grant access"
+            yield Finding(f"product {name}", False, f"unknown, or hidden from the bot: {hint}")
 
 
 def _check_field(api: Api, name: str) -> Finding:
@@ -103,8 +103,8 @@ def _check_field(api: Api, name: str) -> Finding:
     known = {COLUMNS.get(field["name"], field["name"]) for field in fields}
     if name in known:
         return Finding(f"field {name}", True, "plays severity")
-    mend = f"correct tracker.severity_field{_hint(name, known)}"
-    return Finding(f"field {name}", False, f"no such field: {mend}")
+    hint = f"correct tracker.severity_field{_hint(name, known)}"
+    return Finding(f"field {name}", False, f"no such field: {hint}")
 
 
 def _check_rights(api: Api, user: str, edits: Collection[str]) -> Iterator[Finding]:

@@ -10,19 +10,27 @@ from adapters.bugzilla.changes import changes
 from adapters.bugzilla.edits import update_for
 from adapters.bugzilla.fields import parse_time
 from adapters.bugzilla.markup import BugzillaMarkup
+from adapters.edit import USUAL_FIELDS
 from adapters.report import Person, Report
 from adapters.settings import TrackerSettings
-from adapters.tracker import Defaults, Edit, Finding, Page, PostedComment, Refused, TrackerError
+from adapters.tracker import (
+    Defaults,
+    Edit,
+    Finding,
+    Page,
+    PostedComment,
+    Refused,
+    require_editable,
+)
 
 WITHDRAWN = "obsolete"  # a comment cannot be edited, but one with this tag is shown collapsed
 
 
 class BugzillaTracker:
     markup = BugzillaMarkup()
+    editable = USUAL_FIELDS
 
     def __init__(self, settings: TrackerSettings) -> None:
-        if settings.query:  # ignoring it would answer reports that were meant to be left alone
-            raise TrackerError("tracker.query is for Jira: narrow by product, component or type")
         self._settings = settings
         self._api = Api(settings)
         self._bugs = Bugs(self._api, settings)
@@ -87,6 +95,7 @@ class BugzillaTracker:
         self._api.tag_comment(int(comment.id), WITHDRAWN)
 
     def apply(self, report: Report, edit: Edit) -> None:
+        require_editable(self, edit)
         bug = self._bugs.get(report.id)
         if bug is None:
             raise Refused(f"bug {report.id} is restricted or gone")

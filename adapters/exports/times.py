@@ -116,8 +116,8 @@ class Times:
         elif order is None and first != second and self._look_ahead:
             order = self._order = self._order_further_on(self._look_ahead, found[0])
         if order and not self._options.date_order:
-            mend = "`import --date-order` sets another"
-            self._notes.add(f"dates were read as {_ORDER_NAMES[order]}: {mend}")
+            hint = "`import --date-order` sets another"
+            self._notes.add(f"dates were read as {_ORDER_NAMES[order]}: {hint}")
         try:
             return _date(parts, order or "dmy")
         except ValueError:

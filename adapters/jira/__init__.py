@@ -2,6 +2,10 @@
 
 from typing import Any
 
+from adapters.jira.settings import JiraSettings as Settings
+
+__all__ = ["Settings"]
+
 
 def __getattr__(name: str) -> Any:
     """Load the client library only for the tracker, so that reading an export does not."""

@@ -6,9 +6,10 @@ from functools import partial
 from adapters.jira import jql
 from adapters.jira.connection import Connection
 from adapters.jira.issues import Issues
-from adapters.jira.projects import MEND, Projects
+from adapters.jira.projects import HINT, Projects
+from adapters.jira.settings import JiraSettings
 from adapters.jira.values import choice
-from adapters.settings import KEY_VARIABLE, TrackerSettings
+from adapters.settings import KEY_VARIABLE
 from adapters.tracker import Finding, LoginFailed, Refused, TrackerError, Unavailable
 
 _TO_COMMENT = ("BROWSE_PROJECTS", "ADD_COMMENTS", "EDIT_OWN_COMMENTS")
@@ -24,7 +25,7 @@ class Checks:
     """Each check returns what it found, or raises what is wrong."""
 
     def __init__(
-        self, settings: TrackerSettings, jira: Connection, issues: Issues, projects: Projects
+        self, settings: JiraSettings, jira: Connection, issues: Issues, projects: Projects
     ) -> None:
         self._settings = settings
         self._jira = jira
@@ -56,7 +57,7 @@ class Checks:
         try:
             project = self._projects.get(key)
         except Refused:
-            raise Refused(f"not found: {MEND}") from None
+            raise Refused(f"not found: {HINT}") from None
         if project["key"] != key:
             raise Refused(f"its key is {project['key']}: use that in tracker.products")
         desk = self._projects.is_service_desk(project)

@@ -14,9 +14,10 @@ from requests import PreparedRequest, Response
 
 from adapters.http import Transport
 from adapters.jira import values
+from adapters.jira.settings import JiraSettings
 from adapters.jira.values import Json
 from adapters.markup import one_line
-from adapters.settings import KEY_VARIABLE, TrackerSettings
+from adapters.settings import KEY_VARIABLE
 from adapters.tracker import LoginFailed, Refused, TrackerError, Unavailable
 
 PAGE_SIZE = 100  # Cloud gives no more once a real field is asked for
@@ -40,7 +41,7 @@ class _Client(JIRA):
 
 
 class Connection:
-    def __init__(self, settings: TrackerSettings) -> None:
+    def __init__(self, settings: JiraSettings) -> None:
         if urlsplit(settings.url).scheme not in ("http", "https"):
             raise TrackerError("tracker.url must be Jira's address: https://example.atlassian.net")
         self._settings = settings

@@ -22,9 +22,9 @@ from adapters.jira.fields import (
 )
 from adapters.jira.paging import Tokens, list_all, search_all
 from adapters.jira.projects import Projects
+from adapters.jira.settings import JiraSettings
 from adapters.jira.values import Json
 from adapters.report import Report
-from adapters.settings import TrackerSettings
 from adapters.tracker import LoginFailed, Refused, TrackerError
 
 RECONCILED = 50  # how many issues Cloud will bring up to date for one search
@@ -33,7 +33,7 @@ _ID_OR_KEY = re.compile(r"(\w+-)?[0-9]{1,18}")
 
 
 class Issues:
-    def __init__(self, settings: TrackerSettings, jira: Connection, projects: Projects) -> None:
+    def __init__(self, settings: JiraSettings, jira: Connection, projects: Projects) -> None:
         self._settings = settings
         self._jira = jira
         self._projects = projects

@@ -12,8 +12,8 @@ from adapters.jira.connection import PAGE_SIZE, Connection
 from adapters.jira.issues import Issues
 from adapters.jira.paging import in_filing_order, minute
 from adapters.jira.projects import Projects
+from adapters.jira.settings import JiraSettings
 from adapters.jira.values import Json
-from adapters.settings import TrackerSettings
 from adapters.tracker import Page, Refused
 
 OVERLAP = 10 * 60_000  # milliseconds by which the search index may lag
@@ -29,7 +29,7 @@ class Cursor(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def changes(
-    settings: TrackerSettings, jira: Connection, issues: Issues, projects: Projects, at: str | None
+    settings: JiraSettings, jira: Connection, issues: Issues, projects: Projects, at: str | None
 ) -> Iterator[Page]:
     """The backfill needs every project. A poll passes over one that has been hidden since."""
     cursor = msgspec.json.decode(at or "{}", type=Cursor)

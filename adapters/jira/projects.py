@@ -13,7 +13,7 @@ from adapters.tracker import LoginFailed, Refused, TrackerError
 
 KEEP_SECONDS = 3600
 KEYS_AT_ONCE = 50
-MEND = "check the keys in tracker.products, and that the account has Browse Projects there"
+HINT = "check the keys in tracker.products, and that the account has Browse Projects there"
 
 
 class Projects:
@@ -41,7 +41,7 @@ class Projects:
         """A search may pass over a hidden project in silence, or take a name or an old key."""
         shown = self.readable(keys)
         if missing := [key for key in keys if key not in shown]:
-            raise TrackerError(f"Jira shows no project with the key {', '.join(missing)}: {MEND}")
+            raise TrackerError(f"Jira shows no project with the key {', '.join(missing)}: {HINT}")
 
     def default_assignee(self, key: str, component: str | None) -> str | None:
         for entry in self._components(key, _hour()) if component else ():

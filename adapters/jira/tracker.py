@@ -4,23 +4,34 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from urllib.parse import quote
 
+from adapters.edit import USUAL_FIELDS
 from adapters.jira import people, polling
 from adapters.jira.checks import Checks
 from adapters.jira.connection import Connection, expecting_jira
 from adapters.jira.issues import Issues
 from adapters.jira.markup import WikiMarkup
-from adapters.jira.projects import MEND, Projects
+from adapters.jira.projects import HINT, Projects
+from adapters.jira.settings import JiraSettings
 from adapters.jira.writing import Writer
 from adapters.markup import WITHDRAWN
 from adapters.report import Person, Report
-from adapters.settings import TrackerSettings
-from adapters.tracker import Defaults, Edit, Finding, Page, PostedComment, Refused, TrackerError
+from adapters.tracker import (
+    Defaults,
+    Edit,
+    Finding,
+    Page,
+    PostedComment,
+    Refused,
+    TrackerError,
+    require_editable,
+)
 
 
 class JiraTracker:
     markup = WikiMarkup()
+    editable = USUAL_FIELDS
 
-    def __init__(self, settings: TrackerSettings) -> None:
+    def __init__(self, settings: JiraSettings) -> None:
         self._settings = settings
         self._jira = Connection(settings)
         self._projects = Projects(self._jira)
@@ -37,7 +48,7 @@ class JiraTracker:
             with expecting_jira():
                 yield from pages
         except Refused as error:
-            raise TrackerError(f"cannot search: {MEND}. {error}") from None
+            raise TrackerError(f"cannot search: {HINT}. {error}") from None
 
     @expecting_jira()
     def fetch(self, id: str) -> Report | None:
@@ -48,16 +59,15 @@ class JiraTracker:
         projects = self._issues.visible(ids)
         if cited_in is None:
             return set(projects)
-        citable = self._settings.citable_projects(cited_in.product)
-        return {id for id in projects if projects[id] in citable}
+        shares_readers = self._settings.shares_readers
+        return {id for id in projects if shares_readers(cited_in.product, projects[id])}
 
     @expecting_jira()
     def matching(self, ids: Collection[str]) -> set[str]:
         return self._issues.matching(ids)
 
     def may_cite(self, report: Report, other: Report) -> bool:
-        citable = self._settings.citable_projects(report.product)
-        return not other.restricted and other.product in citable
+        return not other.restricted and self._settings.shares_readers(report.product, other.product)
 
     @expecting_jira()
     def people(self, names: Collection[str]) -> list[Person]:
@@ -106,6 +116,7 @@ class JiraTracker:
 
     @expecting_jira()
     def apply(self, report: Report, edit: Edit) -> None:
+        require_editable(self, edit)
         self._writer.apply(report, edit)
 
     @expecting_jira()

@@ -7,20 +7,21 @@ from adapters.jira.connection import Connection, Hidden, issue_path
 from adapters.jira.fields import ACCESS_FIELDS, INTERNAL, is_internal, other_end
 from adapters.jira.issues import Issues
 from adapters.jira.projects import Projects
+from adapters.jira.settings import JiraSettings
 from adapters.jira.values import Json, account, choice, moment
 from adapters.markup import WITHDRAWN
 from adapters.report import Report
-from adapters.settings import KEY_VARIABLE, TrackerSettings
+from adapters.settings import KEY_VARIABLE
 from adapters.tracker import Edit, LoginFailed, PostedComment, Refused
 
 MAX_COMMENT = 32_767  # in UTF-16 units, as Java counts
 MARKER = "triagebot"  # the property that tells the bot's comment from others by the same account
-MEND = "make the account an agent of that service project, then reload the bot"
+HINT = "make the account an agent of that service project, then reload the bot"
 
 
 class Writer:
     def __init__(
-        self, settings: TrackerSettings, jira: Connection, issues: Issues, projects: Projects
+        self, settings: JiraSettings, jira: Connection, issues: Issues, projects: Projects
     ) -> None:
         self._link_type = settings.link_type
         self._jira = jira
@@ -34,7 +35,7 @@ class Writer:
 
     def add_comment(self, report: Report, text: str) -> str:
         if report.product in self._exposed:  # each further try would mail another customer
-            raise Refused(f"Jira shows the bot's comments in {report.product} to customers: {MEND}")
+            raise Refused(f"Jira shows the bot's comments in {report.product} to customers: {HINT}")
         internal = self._projects.is_service_desk(self._current(report)["project"])
         path = f"{issue_path(report.id)}/comment"
         stored = self._jira.send("POST", path, _comment(_within_limit(text), internal=internal))
@@ -42,7 +43,7 @@ class Writer:
             self._exposed.add(report.product)
             self._jira.send("PUT", f"{path}/{stored['id']}", _comment(WITHDRAWN, internal=True))
             raise Refused(
-                f"Jira showed the comment on {report.name} to customers, so it was blanked: {MEND}"
+                f"Jira showed the comment on {report.name} to customers, so it was blanked: {HINT}"
             )
         return str(stored["id"])
 
@@ -75,7 +76,7 @@ class Writer:
         elif edit.field == "label":
             step = {"add": edit.new} if edit.new else {"remove": edit.old}
             self._jira.send("PUT", path, {"update": {"labels": [step]}})
-        else:
+        elif edit.field == "link":
             self._link(report, edit, fields.get("issuelinks") or [])
 
     def _current(self, report: Report, more: Sequence[str] = ()) -> Json:

@@ -25,13 +25,13 @@ from adapters.report import Report
 from benchmarks import corpus
 from triagebot.arrays import Array
 from triagebot.config import Config
-from triagebot.duplicates.d_bbas import Signals
-from triagebot.duplicates.d_bbas.doc2vec import Doc2Vec
-from triagebot.duplicates.d_bbas.siamese import Siamese, token_source
-from triagebot.evidence.cases import Case, Evidence
-from triagebot.evidence.outcomes import Outcomes
-from triagebot.evidence.timeline import second
-from triagebot.text.neighbours import Near
+from triagebot.features.outcomes import Outcomes
+from triagebot.features.store import Example, FeatureStore
+from triagebot.features.text.neighbours import Near
+from triagebot.features.timeline import second
+from triagebot.tasks.duplicates.d_bbas import Signals
+from triagebot.tasks.duplicates.d_bbas.doc2vec import Doc2Vec
+from triagebot.tasks.duplicates.d_bbas.siamese import Siamese, token_source
 
 OTHERS = 4  # pairs for each duplicate one
 TRAINING = 5000
@@ -64,13 +64,13 @@ def draw_pairs(rows: Array, groups: Array) -> tuple[Array, Array]:
     return pairs, np.arange(len(pairs)) < len(same)
 
 
-def pair_features(evidence: Evidence, signals: Signals, pairs: Array) -> dict[str, Array]:
+def pair_features(evidence: FeatureStore, signals: Signals, pairs: Array) -> dict[str, Array]:
     features: dict[str, Array] = defaultdict(lambda: np.zeros(len(pairs)))
     for row in np.unique(pairs[:, 1]).tolist():
-        text, report = evidence.library.text(row), evidence.born[row].untriaged()
+        text, report = evidence.library.text(row), evidence.as_filed[row].untriaged()
         nothing_near = Near(np.zeros(0, np.int64), np.zeros(0))
         scopes = evidence.timeline.scopes_of(report)
-        case = Case(report, text, nothing_near, scopes, second(text.filed))
+        case = Example(report, text, nothing_near, scopes, second(text.filed))
         chosen = pairs[:, 1] == row
         for name, values in signals.features(evidence, case, pairs[chosen, 0]).items():
             features[name][chosen] = values
@@ -119,7 +119,7 @@ def telling(values: Array, same: Array) -> list[float]:
     ]
 
 
-def run(evidence: Evidence, reports: Sequence[Report], groups: Array, runs: int) -> None:
+def run(evidence: FeatureStore, reports: Sequence[Report], groups: Array, runs: int) -> None:
     set_aside = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % 3 == 0
     pairs, same = draw_pairs(np.flatnonzero(set_aside), groups)
     filed = [report.as_filed() for report in reports]

@@ -21,13 +21,13 @@ from adapters.report import Report
 from benchmarks import corpus
 from triagebot.arrays import Array
 from triagebot.config import Config
-from triagebot.evidence.cases import Evidence
-from triagebot.learning.calibration import sigmoid
-from triagebot.learning.inputs import Columns
-from triagebot.severity.elm import Elm, Inputs
-from triagebot.severity.scale import MINOR, SEVERE, Scale
-from triagebot.severity.self_training import rounds, self_trained
-from triagebot.severity.transfer import Donor, Stack
+from triagebot.features.store import FeatureStore
+from triagebot.ml.calibration import sigmoid
+from triagebot.ml.sparse_features import Columns
+from triagebot.tasks.severity.elm import Elm, Inputs
+from triagebot.tasks.severity.scale import MINOR, SEVERE, Scale
+from triagebot.tasks.severity.self_training import rounds, self_trained
+from triagebot.tasks.severity.transfer import Donor, Stack
 
 UNITS = 500
 NETWORK_UNITS = 100
@@ -153,23 +153,26 @@ class Results:
         )
 
 
-def run(evidence: Evidence, donors: list[Report], runs: int) -> None:
+def run(evidence: FeatureStore, donors: list[Report], runs: int) -> None:
     vocabulary, library = evidence.config.vocabulary, evidence.library
     scale = Scale.of((report.severity for report in evidence.latest.values()), vocabulary)
     bands = {row: scale.band(report.severity) for row, report in evidence.latest.items()}
     rows = [row for row, band in bands.items() if band in TWO_LEVELS.levels]
     corpus.require(len(rows), FEWEST_IN_COMPONENT, "severe or minor reports")
     minor = np.array([bands[row] == "minor" for row in rows])
-    born, bags = [evidence.born[row] for row in rows], [library.bags.rows[row] for row in rows]
-    columns, vectors = Columns.fit(born, bags), library.vectors[rows]
-    inputs = Inputs(vectors - vectors.mean(axis=0), columns.rows(born, bags))
+    as_filed, bags = (
+        [evidence.as_filed[row] for row in rows],
+        [library.bags.rows[row] for row in rows],
+    )
+    columns, vectors = Columns.fit(as_filed, bags), library.vectors[rows]
+    inputs = Inputs(vectors - vectors.mean(axis=0), columns.rows(as_filed, bags))
     donor = Donor.of(donors, vocabulary, TWO_LEVELS, columns, inputs.words)
     corpus.require(len(donor.targets), 1, "severe or minor reports of the donor")
     print(
         f"{len(rows)} reports, {minor.sum()} minor; {len(donor.targets)} of the donor; {runs} runs"
     )
 
-    places = np.array([f"{report.product} {report.component}" for report in born])
+    places = np.array([f"{report.product} {report.component}" for report in as_filed])
     names, sizes = np.unique(places, return_counts=True)
     components = names[sizes >= FEWEST_IN_COMPONENT]
     compared, taught, transferred = Results(), Results(), Results()

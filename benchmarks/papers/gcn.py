@@ -12,12 +12,12 @@ from sklearn.svm import LinearSVC
 
 from benchmarks import corpus
 from triagebot.arrays import Array
-from triagebot.evidence.accounts import Accounts
-from triagebot.evidence.cases import Evidence
-from triagebot.evidence.outcomes import Outcomes
-from triagebot.fixers.gcn import Gcn, Graph
-from triagebot.fixers.threshold import FIELDS, edge_weights, node_vectors
-from triagebot.learning.inputs import Columns
+from triagebot.features.accounts import Accounts
+from triagebot.features.outcomes import Outcomes
+from triagebot.features.store import FeatureStore
+from triagebot.ml.sparse_features import Columns
+from triagebot.tasks.fixers.gcn import Gcn, Graph
+from triagebot.tasks.fixers.threshold import FIELDS, edge_weights, node_vectors
 
 FOLDS = 10
 TOPS = 1, 3, 5, 10
@@ -37,7 +37,7 @@ class Nodes:
     leaking: sparse.csr_array  # the same, with the fixer as the participant
 
     @classmethod
-    def of(cls, evidence: Evidence) -> "Nodes":
+    def of(cls, evidence: FeatureStore) -> "Nodes":
         latest, config = evidence.latest, evidence.config
         not_people = Accounts(evidence.timeline, config.vocabulary, np.inf).not_people()
         outcomes = Outcomes(latest.values(), config, not_people)
@@ -46,10 +46,13 @@ class Nodes:
         rows.sort(key=lambda row: latest[row].resolved or latest[row].created)
         names = [str(outcomes.fixer(latest[row])) for row in rows]
         fixers = np.unique(names, return_inverse=True)[1]
-        born, bags = [evidence.born[r] for r in rows], [evidence.library.bags.rows[r] for r in rows]
+        as_filed, bags = (
+            [evidence.as_filed[r] for r in rows],
+            [evidence.library.bags.rows[r] for r in rows],
+        )
         fields = evidence.timeline.scopes(np.array(rows))[:, FIELDS]
         leaked = np.column_stack([fixers, fields[:, 1:]])
-        words = Columns.fit(born, bags).rows(born, bags)
+        words = Columns.fit(as_filed, bags).rows(as_filed, bags)
         return cls(fixers, words, node_vectors(fields, bags), node_vectors(leaked, bags))
 
     def split(self, folds: int) -> tuple[int, int]:

@@ -13,20 +13,20 @@ from adapters.report import Report
 from benchmarks import corpus
 from benchmarks.papers.gcn import margins
 from triagebot.arrays import Array
-from triagebot.config.questions import FixerSettings
-from triagebot.evidence.events import Act
-from triagebot.evidence.logs import SUBJECT
-from triagebot.evidence.timeline import ACT, second
-from triagebot.fixers.msdbt import ROUNDS, MsdbtModel
-from triagebot.fixers.msdbt_presets import PRESETS
-from triagebot.fixers.opinion import Opinion, shared_classes
-from triagebot.learning.inputs import Columns
-from triagebot.learning.lesson import Lesson
+from triagebot.features.event_logs import SUBJECT
+from triagebot.features.events import EventType
+from triagebot.features.timeline import ACT, second
+from triagebot.ml.sparse_features import Columns
+from triagebot.ml.training_set import TrainingSet
+from triagebot.tasks.fixers.base_models import BaseModelScores, shared_classes
+from triagebot.tasks.fixers.msdbt import ROUNDS, MsdbtModel
+from triagebot.tasks.fixers.msdbt_presets import PRESETS
+from triagebot.tasks.fixers.settings import FixerSettings
 
-TAKING_PART = Act.FIXED, Act.ASSIGNED, Act.JOINED, Act.RESOLVED
+TAKING_PART = EventType.FIXED, EventType.ASSIGNED, EventType.JOINED, EventType.RESOLVED
 
 
-def svm(lesson: Lesson, reports: list[Report], fixers: Array, positions: Array) -> Array:
+def svm(lesson: TrainingSet, reports: list[Report], fixers: Array, positions: Array) -> Array:
     """Retrained at the same moments as MSDBT, on the fixes that were known by then."""
     bags = [case.text.bag for case in lesson.cases]
     words = Columns.fit(reports, bags).rows(reports, bags)
@@ -39,7 +39,7 @@ def svm(lesson: Lesson, reports: list[Report], fixers: Array, positions: Array) 
     return scores[positions]
 
 
-def participants(lesson: Lesson, positions: Array, people: tuple[str, ...]) -> Array:
+def participants(lesson: TrainingSet, positions: Array, people: tuple[str, ...]) -> Array:
     """Reports by people: who took part in the fix."""
     timeline = lesson.evidence.timeline
     rows = np.array([lesson.cases[n].text.row for n in positions])
@@ -50,7 +50,7 @@ def participants(lesson: Lesson, positions: Array, people: tuple[str, ...]) -> A
     return took_part[:, [timeline.person(name) for name in people]]
 
 
-def scores_of(opinions: Sequence[Opinion], people: Sequence[str]) -> Array:
+def scores_of(opinions: Sequence[BaseModelScores], people: Sequence[str]) -> Array:
     """Opinions by people. Someone whom a round did not know yet scores zero."""
     scores = np.zeros((len(opinions), len(people)))
     for row, opinion in zip(scores, opinions, strict=True):
@@ -59,7 +59,7 @@ def scores_of(opinions: Sequence[Opinion], people: Sequence[str]) -> Array:
     return scores
 
 
-def run(lesson: Lesson) -> None:
+def run(lesson: TrainingSet) -> None:
     names = [lesson.outcomes.fixer(report) for report in lesson.final]
     fixed = np.flatnonzero([name is not None for name in names])
     corpus.require(len(fixed), 100, "reports fixed by a person")
@@ -103,7 +103,7 @@ def main() -> None:
     with corpus.experiment() as state:
         reports = corpus.read_corpus(options.corpus, options.newest)
         with corpus.evidence_of(reports, config, state) as evidence:
-            run(Lesson(evidence, np.inf))
+            run(TrainingSet(evidence, np.inf))
 
 
 if __name__ == "__main__":

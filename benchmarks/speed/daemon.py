@@ -11,16 +11,16 @@ from time import perf_counter
 import numpy as np
 from msgspec.structs import replace
 
+from adapters.registry import open_tracker
 from adapters.report import Comment, Report
-from adapters.tracker import open_tracker
 from benchmarks.speed.site import Site, write_reports
 from triagebot.clock import wall_clock
-from triagebot.config.loading import load_config
-from triagebot.engine import Engine
 from triagebot.logs import configure_logging
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
-from triagebot.suggestion import Suggestion
+from triagebot.storage.predictions import Suggestion
+from triagebot.tasks.engine import Engine
+from triagebot.tasks.registry import load_config
 from triagebot.triage.cycle import Cycle
 
 _IDLE_POLLS = 50

@@ -18,9 +18,9 @@ from adapters.report import Report
 from benchmarks.speed.site import Site
 from triagebot.arrays import Array
 from triagebot.cli.app import app
+from triagebot.features.text.encoded_text import EncodedText, read
+from triagebot.features.text.encoder import Encoder
 from triagebot.storage.readings import CHECKSUM_SIZE
-from triagebot.text.encoder import Encoder
-from triagebot.text.reading import Reading, read
 
 _NOISE = 0.02  # in 384 dimensions, it leaves a cosine of about 0.93 with the original
 _READINGS = "SELECT id, created, readings.body FROM readings JOIN reports USING (id)"
@@ -28,7 +28,7 @@ _READINGS = "SELECT id, created, readings.body FROM readings JOIN reports USING 
 
 def stored_vectors(reports: Sequence[Report], states: Sequence[Path]) -> Array:
     """The two vectors of each report. Corpora share ids, so the filing time must match too."""
-    decode = msgspec.msgpack.Decoder(Reading).decode
+    decode = msgspec.msgpack.Decoder(EncodedText).decode
     stored: dict[tuple[str, float], bytes] = {}
     for state in states:
         path = (state / "history.sqlite").resolve(strict=True)
@@ -47,7 +47,7 @@ def stored_vectors(reports: Sequence[Report], states: Sequence[Path]) -> Array:
 def main(site: Site) -> None:
     originals = np.load(site.vectors)
 
-    def read_copy(report: Report, boilerplate: Collection[int], _: Encoder | None) -> Reading:
+    def read_copy(report: Report, boilerplate: Collection[int], _: Encoder | None) -> EncodedText:
         id = int(report.id)
         noise = np.random.default_rng(id).standard_normal(originals.shape[1:], np.float32)
         vectors = originals[id % len(originals)] + _NOISE * noise
@@ -58,8 +58,8 @@ def main(site: Site) -> None:
 
     bypassed = SystemExit("the encoder ran: the stand-in no longer fits how reports are read")
     with (
-        patch("triagebot.text.library.read", read_copy),
-        patch("triagebot.text.encoder.Encoder.token_vectors", side_effect=bypassed),
+        patch("triagebot.features.text.corpus_index.read", read_copy),
+        patch("triagebot.features.text.encoder.Encoder.token_vectors", side_effect=bypassed),
     ):
         app(["import", str(site.past)])
 

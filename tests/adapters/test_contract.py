@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from adapters.tracker import Edit, LoginFailed, TrackerError, Unavailable, open_tracker
+from adapters.registry import open_tracker
+from adapters.tracker import Edit, LoginFailed, TrackerError, Unavailable
 
 
 @pytest.fixture
@@ -97,12 +98,12 @@ def test_only_the_configured_products_are_read(site, tracker):
 
 def test_nothing_restricted_is_returned(site, tracker):
     public, later = site.file("Public"), site.file("Restricted later")
-    born = site.file("Restricted at once", restricted=True)
+    as_filed = site.file("Restricted at once", restricted=True)
     site.comment(public, "Private.", by=site.people[1], private=True)
-    assert tracker.visible([public, later, born]) == {public, later}
+    assert tracker.visible([public, later, as_filed]) == {public, later}
     site.restrict(later)
-    assert tracker.visible([public, later, born]) == {public}
-    assert tracker.fetch(later) is tracker.fetch(born) is None
+    assert tracker.visible([public, later, as_filed]) == {public}
+    assert tracker.fetch(later) is tracker.fetch(as_filed) is None
     assert {id: report.comments for id, report in read(tracker)[0].items()} == {public: ()}
 
 

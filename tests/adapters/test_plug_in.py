@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from adapters.registry import open_tracker
 from adapters.settings import TrackerSettings
-from adapters.tracker import TrackerError, open_tracker
-from triagebot.config.loading import load_config
+from adapters.tracker import TrackerError
 from triagebot.ingest.sync import Sync
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
+from triagebot.tasks.registry import load_config
 
 GUIDE = Path(__file__).parents[2] / "docs" / "adapters.md"
 

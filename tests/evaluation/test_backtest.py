@@ -13,21 +13,21 @@ from msgspec.structs import replace
 from typer.testing import CliRunner
 
 from adapters.report import Change, Comment
+from tests.configs import make_config
 from triagebot.cli.app import app
-from triagebot.config import Config
 from triagebot.demo.sample import END, generate
 from triagebot.errors import UserError
-from triagebot.evaluation import wording
+from triagebot.evaluation import tables as wording
 from triagebot.evaluation.backtest import backtest
+from triagebot.evaluation.contest import Contest
 from triagebot.evaluation.findings import Findings, Method, Scores, findings_of
 from triagebot.evaluation.methods import CONFIGURED, variant, variants
 from triagebot.evaluation.page import page
 from triagebot.evaluation.replay import replay
-from triagebot.evaluation.rivals import Contest
-from triagebot.evaluation.statistics import Estimate
+from triagebot.features.precompute import precompute
+from triagebot.ml.metrics import Estimate
 from triagebot.storage.history import History
-from triagebot.suggestion import Suggestion
-from triagebot.text.ahead import read_ahead
+from triagebot.storage.predictions import Suggestion
 from triagebot.triage.policy import depth
 
 BOT = "bot@example.org"
@@ -40,7 +40,7 @@ def stored(folder, reports, **settings):
     with closing(History(folder)) as history:
         history.store(reports)
         history.add_own_accounts([BOT])
-    return Config(state_dir=folder, encoder={"enabled": False}, **settings)
+    return make_config(state_dir=folder, encoder={"enabled": False}, **settings)
 
 
 def evaluate(folder, *words):
@@ -160,7 +160,7 @@ def test_a_shortened_history_is_a_young_tracker_and_spoils_no_stored_edge(tmp_pa
 
     config = stored(tmp_path / "old", FEW)
     with closing(History(config.state_dir)) as history:
-        read_ahead(config, history)
+        precompute(config, history)
     linked = edges()
     shortened = backtest(config, END, last=20, before=60, trainings=2)
     young = backtest(stored(tmp_path / "young", FEW[40:]), END, last=20, trainings=2)
@@ -211,7 +211,7 @@ def test_what_cannot_be_done_is_refused_with_its_mend(tmp_path, size, words, mes
 
 
 def test_each_variant_changes_one_thing_of_an_enabled_question(tmp_path):
-    config = Config(
+    config = make_config(
         duplicates={"enabled": False},
         severity={"donor": tmp_path, "self_training": True},
         fixers={"graph": "threshold", "weighted": True, "msdbt": "published"},

@@ -4,17 +4,17 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from triagebot.evaluation.truth import Truth
 
 from adapters.report import Change, Comment, Person, Report
-from triagebot.card import Cutoff, ModelCard
-from triagebot.config import Config
-from triagebot.engine import Engine
+from tests.configs import make_config
 from triagebot.evaluation.comments import SectionTally, Tally, mark, tally
-from triagebot.evaluation.rehearsal import Rehearsal
-from triagebot.evaluation.truth import Truth
-from triagebot.evaluation.wording import sentences, share
+from triagebot.evaluation.simulator import PolicySimulator
+from triagebot.evaluation.tables import sentences, share
+from triagebot.ml.card import Cutoff, ModelCard
 from triagebot.storage.history import History
-from triagebot.suggestion import Duplicate, Fixer, Severity, SeverityHint, Suggestion
+from triagebot.storage.predictions import Duplicate, Fixer, Severity, SeverityHint, Suggestion
+from triagebot.tasks.engine import Engine
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 CUTOFFS = Cutoff(0.8, 0.9, 0.1), Cutoff(0.3, 0.4, 0.15)
@@ -57,12 +57,12 @@ DUPLICATE = {"later": {"resolution": "DUPLICATE"}, "duplicate_of": "1"}
 @pytest.fixture
 def rehearse(tmp_path):
     def run(*replayed, older=(ORIGINAL,), people=(), **settings):
-        config = Config(state_dir=tmp_path, encoder={"enabled": False}, **settings)
+        config = make_config(state_dir=tmp_path, encoder={"enabled": False}, **settings)
         known = [*older, *(report for report, _ in replayed)]
         with closing(History(tmp_path)) as history:
             engine = Engine(config, history)
             engine.evidence.take_in(known)
-        rehearsal = Rehearsal(config, known, len(older), {p.name: p for p in people})
+        rehearsal = PolicySimulator(config, known, len(older), {p.name: p for p in people})
         turns = [
             rehearsal.turn(report.as_filed(), Suggestion(report.id, **answer), CARD, engine)
             for report, answer in replayed

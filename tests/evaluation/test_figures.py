@@ -5,14 +5,14 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
+from triagebot.evaluation.figures import FIGURES
+from triagebot.evaluation.truth import Truth
 
 from adapters.report import Report
-from triagebot.config import Config
-from triagebot.evaluation import statistics
-from triagebot.evaluation.figures import FIGURES
-from triagebot.evaluation.statistics import Bets, Estimate
-from triagebot.evaluation.truth import Truth
-from triagebot.suggestion import Duplicate, Fixer, Severity, Suggestion
+from tests.configs import make_config
+from triagebot.ml import metrics as statistics
+from triagebot.ml.metrics import Estimate, ScoredPredictions
+from triagebot.storage.predictions import Duplicate, Fixer, Severity, Suggestion
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -23,7 +23,7 @@ def figures(question, older, replayed, not_people=()):
         Report(id=str(n), created=START + timedelta(n), summary="", **fields)
         for n, fields in enumerate([*older, *(fields for fields, _ in replayed)], 1)
     ]
-    truth = Truth(known, len(older), Config(), not_people)
+    truth = Truth(known, len(older), make_config(), not_people)
     answers = [
         Suggestion(report.id, **{question: answer})
         for report, (_, answer) in zip(truth.reports, replayed, strict=True)
@@ -113,7 +113,7 @@ def test_a_figure_with_no_reports_behind_it_is_not_a_zero(question):
 def test_weights_and_ties_are_treated_as_scikit_learn_treats_them():
     random = np.random.default_rng(1)
     chance = random.random(200).round(1)
-    bets = Bets(np.arange(200), chance, random.random(200) < chance)
+    bets = ScoredPredictions(np.arange(200), chance, random.random(200) < chance)
     weights = statistics.resamples(200)[:4]
     positives = statistics.total(weights, bets.right)
     assert statistics.auc(weights, bets) == pytest.approx(

@@ -136,7 +136,7 @@ def test_the_command_ends_with_what_the_data_lacks(files, command):
 
 
 def test_of_a_large_history_the_newest_are_judged(command, monkeypatch, save):
-    monkeypatch.setattr("triagebot.ingest.coverage._MOST_JUDGED", 2)
+    monkeypatch.setattr("triagebot.views.coverage._MOST_JUDGED", 2)
     newer = {"created": "2024-04-01T00:00:00Z", "severity": "major"}
     result = command(save([ROW | newer | {"id": "2"}, ROW | newer | {"id": "3"}, ROW]))
     assert "history: 3. Of the newest 2:" in result.stdout

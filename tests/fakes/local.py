@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 import pytest
 
-from adapters.local import bot_file, read_entries
+from adapters.local.tracker import bot_file, read_entries
 from adapters.settings import TrackerSettings
 from tests.fakes.site import KEY
 

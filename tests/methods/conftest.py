@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.methods.trackers import WITHOUT_ENCODER, evidence_of
-from triagebot.learning.lesson import Lesson
+from triagebot.ml.training_set import TrainingSet
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def lesson_of(tmp_path_factory):
             reports, tmp_path_factory.mktemp("state"), WITHOUT_ENCODER | sections
         )
         histories.append(evidence.history)
-        return Lesson(evidence, np.inf)
+        return TrainingSet(evidence, np.inf)
 
     yield make
     for history in histories:

@@ -5,9 +5,9 @@ import pytest
 from msgspec.structs import replace
 
 from tests.methods.trackers import nonsense, report
-from triagebot.fixers.graph import GraphModel
-from triagebot.fixers.model import FixerModel
-from triagebot.fixers.msdbt import MsdbtModel
+from triagebot.tasks.fixers.graph import GraphModel
+from triagebot.tasks.fixers.model import FixerModel
+from triagebot.tasks.fixers.msdbt import MsdbtModel
 
 SMALL = {"fixers": {"msdbt": "small"}}
 NETWORKS = pytest.mark.parametrize("network", [GraphModel, MsdbtModel])

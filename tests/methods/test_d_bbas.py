@@ -11,11 +11,11 @@ from sklearn.metrics import roc_auc_score
 
 from tests.methods.trackers import nonsense, report, token_vectors
 from triagebot.arrays import pack, unpack
-from triagebot.duplicates.d_bbas import Signals
-from triagebot.duplicates.d_bbas.doc2vec import Doc2Vec
-from triagebot.duplicates.d_bbas.network import Tower
-from triagebot.duplicates.d_bbas.siamese import Siamese
 from triagebot.errors import UserError
+from triagebot.tasks.duplicates.d_bbas import Signals
+from triagebot.tasks.duplicates.d_bbas.doc2vec import Doc2Vec
+from triagebot.tasks.duplicates.d_bbas.network import Tower
+from triagebot.tasks.duplicates.d_bbas.siamese import Siamese
 
 TOPICS = "ui", "db", "net", "io"
 
@@ -85,8 +85,10 @@ def test_doc2vec_gives_the_same_vector_in_another_process(topical):
     reports, doc2vec = topical
     script = """
 import sys
-from triagebot.arrays import pack, unpack
-from triagebot.duplicates.d_bbas.doc2vec import Doc2Vec, Report
+from triagebot.arrays import pack
+from triagebot.arrays import unpack
+from triagebot.tasks.duplicates.d_bbas.doc2vec import Doc2Vec
+from triagebot.tasks.duplicates.d_bbas.doc2vec import Report
 doc2vec, report = unpack(sys.stdin.buffer.read(), tuple[Doc2Vec, Report])
 sys.stdout.buffer.write(doc2vec.vector(report).tobytes())
 """

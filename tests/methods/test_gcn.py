@@ -5,8 +5,8 @@ from scipy.special import softmax
 
 from benchmarks.papers.gcn import normalised
 from tests.methods.trackers import report
-from triagebot.fixers.gcn import Gcn, Graph
-from triagebot.fixers.threshold import FIELDS, edge_weights, joined, node_vectors
+from triagebot.tasks.fixers.gcn import Gcn, Graph
+from triagebot.tasks.fixers.threshold import FIELDS, edge_weights, joined, node_vectors
 
 PATH = sparse.csr_array(np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32))
 

@@ -5,9 +5,9 @@ from scipy.special import softmax
 
 from tests.methods.trackers import nonsense, report
 from triagebot.arrays import pack, unpack
-from triagebot.fixers.msdbt import MsdbtModel
-from triagebot.fixers.msdbt_network import Network
-from triagebot.fixers.msdbt_presets import PRESETS
+from triagebot.tasks.fixers.msdbt import MsdbtModel
+from triagebot.tasks.fixers.msdbt_network import Network
+from triagebot.tasks.fixers.msdbt_presets import PRESETS
 
 SMALL = {"fixers": {"msdbt": "small"}}
 ANA, BEN = PEOPLE = "ana@example.org", "ben@example.org"

@@ -7,13 +7,13 @@ import pytest
 from msgspec.structs import replace
 
 from model_store import ModelStore
+from tests.configs import make_config
 from tests.methods.trackers import token_vectors
-from triagebot.config import Config
 from triagebot.demo.sample import generate
-from triagebot.engine import Engine
-from triagebot.model import Model
+from triagebot.features.text import encoder
 from triagebot.storage.history import History
-from triagebot.text import encoder
+from triagebot.tasks.engine import Engine
+from triagebot.tasks.model import Model
 
 # The three questions are learnt apart, so one training tries a setting of each.
 SETTINGS = {
@@ -57,7 +57,7 @@ def answer(tmp_path_factory):
     sample, state = generate(size=400), tmp_path_factory.mktemp("state")
 
     def answer(sections):
-        config = Config(state_dir=state, encoder={"model": "stand-in"}, **sections)
+        config = make_config(state_dir=state, encoder={"model": "stand-in"}, **sections)
         trainer, engine = Engine(config, history), Engine(config, history)
         trainer.refresh()
         model, card = Model.fit(trainer.evidence, sample.end)

@@ -9,12 +9,12 @@ from scipy import sparse
 from tests.methods.trackers import report
 from triagebot.config.vocabulary import Vocabulary
 from triagebot.errors import UserError
-from triagebot.learning.inputs import Columns
-from triagebot.severity.elm import Elm, Inputs
-from triagebot.severity.scale import MINOR, NORMAL, SEVERE, Scale
-from triagebot.severity.transfer import Donor, Rbm, Stack, donor_reports
+from triagebot.features.text.terms import bag_of
+from triagebot.ml.sparse_features import Columns
 from triagebot.storage.history import History
-from triagebot.text.terms import bag_of
+from triagebot.tasks.severity.elm import Elm, Inputs
+from triagebot.tasks.severity.scale import MINOR, NORMAL, SEVERE, Scale
+from triagebot.tasks.severity.transfer import Donor, Rbm, Stack, donor_reports
 
 SCALE = Scale(("S1", "S2", "S3", "S4"), (SEVERE, SEVERE, NORMAL, MINOR))
 JIRA = {"crash": "Blocker", "slow": "Major", "lag": "Major", "typo": "Trivial", "wish": "Someday"}

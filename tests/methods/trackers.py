@@ -7,8 +7,8 @@ from zlib import crc32
 import numpy as np
 
 from adapters.report import Report
-from triagebot.config import Config
-from triagebot.evidence.cases import Evidence
+from tests.configs import make_config
+from triagebot.features.store import FeatureStore
 from triagebot.storage.history import History
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -27,7 +27,7 @@ def report(day, summary, *, fixer=None, days_to_fix=0.5, **fields):
 def evidence_of(reports, state_dir, sections):
     history = History(state_dir)
     history.store(reports)
-    evidence = Evidence(Config(state_dir=state_dir, **sections), history)
+    evidence = FeatureStore(make_config(state_dir=state_dir, **sections), history)
     evidence.catch_up()
     return evidence
 

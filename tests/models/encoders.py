@@ -5,7 +5,7 @@ import shutil
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-from triagebot.config.questions import EncoderSettings
+from triagebot.config.learning import EncoderSettings
 
 STOCK = EncoderSettings()
 

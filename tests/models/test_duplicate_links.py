@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.models.trackers import day, engine_for, report
-from triagebot import evidence
-from triagebot.model import Model
+from triagebot import features as evidence
+from triagebot.tasks.model import Model
 
 # What each report is closed as a duplicate of.
 SHAPES = {

@@ -2,10 +2,10 @@ import pytest
 from msgspec.structs import replace
 
 from adapters.report import Change, Comment
+from tests.configs import make_config
 from tests.models.trackers import day, engine_for, report, trained
-from triagebot.config import Config
-from triagebot.evidence.outcomes import Outcomes
-from triagebot.evidence.own import without_own
+from triagebot.features.outcomes import Outcomes
+from triagebot.features.own import without_own
 
 
 def change(n, who, field, old, new):
@@ -123,4 +123,4 @@ def test_one_person_s_accounts_are_joined(tmp_path):
 def test_duplicate_groups_survive_circles_and_absent_reports():
     links = {1: "2", 2: "1", 3: "gone", 4: "gone", 5: None}
     reports = [report(n, "fault", duplicate_of=other) for n, other in links.items()]
-    assert Outcomes(reports, Config()).repeats(reports) == {"2", "4"}
+    assert Outcomes(reports, make_config()).repeats(reports) == {"2", "4"}

@@ -4,9 +4,9 @@ import sys
 import numpy as np
 import pytest
 
-from triagebot.learning.aside import aside
-from triagebot.learning.calibration import Platt, cutoffs, logit, sigmoid
-from triagebot.learning.ranker import Choice, Choices, Ranker, Regimen
+from triagebot.ml.calibration import Platt, cutoffs, logit, sigmoid
+from triagebot.ml.fork import run_in_fork
+from triagebot.ml.ranker import CandidateBatch, CandidateList, Hyperparameters, Ranker
 
 
 def test_calibration_undoes_a_known_distortion():
@@ -26,9 +26,11 @@ def test_a_calibration_is_handed_on_to_a_model_with_another_scale():
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks only on Linux")
 def test_work_is_done_in_another_process_or_if_that_dies_in_this_one():
     here = os.getpid()
-    with aside(os.getpid, worthwhile=True) as result:
+    with run_in_fork(os.getpid, worthwhile=True) as result:
         assert result() != here
-    with aside(lambda: here if os.getpid() == here else os._exit(9), worthwhile=True) as result:
+    with run_in_fork(
+        lambda: here if os.getpid() == here else os._exit(9), worthwhile=True
+    ) as result:
         assert result() == here
 
 
@@ -45,9 +47,9 @@ def test_the_ranker_finds_a_planted_signal_and_knows_when_it_is_missing():
         answer = np.arange(3 + n % 5) == (1 if n % 2 else -1)
         features = random.normal(size=(len(answer), 4))
         features[:, 2] = answer
-        choices.append(Choice(features, np.zeros(1), np.zeros(len(answer))))
+        choices.append(CandidateList(features, np.zeros(1), np.zeros(len(answer))))
         right.append(answer)
-    regimen = Regimen(width=8, members=2, epochs=30, decay=0, dropout=0, rate=0.03)
-    ranker = Ranker.fit(Choices(choices, right), np.arange(500), np.ones(500), regimen)
+    regimen = Hyperparameters(width=8, members=2, epochs=30, decay=0, dropout=0, rate=0.03)
+    ranker = Ranker.fit(CandidateBatch(choices, right), np.arange(500), np.ones(500), regimen)
     assert all(ranker.probabilities(choice)[1] > 0.9 for choice in choices[501::2])
     assert all(ranker.probabilities(choice).sum() < 0.1 for choice in choices[500::2])

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.models.trackers import day, report, trained
-from triagebot.suggestion import Reason
+from triagebot.storage.predictions import Reason
 
 FILLER = ["login times out", "export loses colours", "search is slow", "fonts look blurred"]
 

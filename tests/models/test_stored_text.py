@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from tests.configs import make_config
 from tests.models.encoders import STOCK, change_tokenizer, change_weights, copy_encoder
 from tests.models.trackers import engine_for, report
-from triagebot.config import Config
 from triagebot.demo.sample import generate
+from triagebot.features.precompute import precompute
+from triagebot.features.text import corpus_index as library
+from triagebot.features.text.neighbours import Neighbours
 from triagebot.storage.history import History
-from triagebot.text import library
-from triagebot.text.ahead import read_ahead
-from triagebot.text.neighbours import Neighbours
 
 REPORTS = generate(size=20).reports
 
@@ -85,15 +85,15 @@ def test_a_running_engine_follows_the_encoder_and_outlives_its_files(tmp_path, f
 
 @pytest.mark.parametrize("what", ["encoder", "text"])
 def test_reading_ahead_does_not_count_stale_readings(tmp_path, folder, read, what):
-    config = Config(state_dir=tmp_path, encoder={"model": str(folder)})
+    config = make_config(state_dir=tmp_path, encoder={"model": str(folder)})
     with closing(History(tmp_path)) as history:
         history.store(REPORTS)
-        read_ahead(config, history)
+        precompute(config, history)
         if what == "encoder":
             change_weights(folder)
         else:
             history.store(replace(r, description="more words") for r in REPORTS)
-        read_ahead(config, history)
+        precompute(config, history)
     assert len(read) == 2 * len(REPORTS)
 
 

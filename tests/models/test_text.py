@@ -7,11 +7,12 @@ from msgspec.structs import replace
 from tests.models.encoders import STOCK, copy_encoder
 from tests.models.trackers import engine_for, report, trained
 from triagebot.arrays import Ragged
-from triagebot.config.questions import EncoderSettings
+from triagebot.config.learning import EncoderSettings
 from triagebot.errors import UserError
-from triagebot.text import encoder, library, postings, terms
-from triagebot.text.ahead import read_ahead
-from triagebot.text.tokens import gist, tokens
+from triagebot.features.precompute import precompute
+from triagebot.features.text import corpus_index as library
+from triagebot.features.text import encoder, postings, terms
+from triagebot.features.text.tokens import gist, tokens
 
 
 @pytest.mark.parametrize(
@@ -120,7 +121,7 @@ def test_a_large_import_is_read_at_once_and_a_small_one_when_it_is_needed(tmp_pa
     history, read = evidence.history, []
     for numbers in range(100), range(100, 102):
         history.store(report(n, f"fault {n}") for n in numbers)
-        read_ahead(evidence.config, history)
+        precompute(evidence.config, history)
         read.append(len(history.readings))
     evidence.catch_up()
     assert [*read, len(history.readings)] == [100, 100, 102]

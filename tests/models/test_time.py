@@ -15,18 +15,18 @@ from msgspec.structs import replace
 from adapters.report import Change, Comment
 from tests.models.trackers import day, engine_for, report, trained
 from triagebot.demo.sample import DEVELOPERS, generate
-from triagebot.duplicates.pairs import pairs_of
-from triagebot.evidence.events import Act
-from triagebot.evidence.habits import recent
-from triagebot.evidence.logs import ROW
-from triagebot.evidence.timeline import Scope
-from triagebot.fixers import graph
-from triagebot.fixers.candidates import candidates_for
-from triagebot.learning.lesson import Lesson
-from triagebot.learning.ranker import Ranker
-from triagebot.model import Model
-from triagebot.severity.elm import Elm
-from triagebot.severity.model import SeverityModel
+from triagebot.features.context import recent
+from triagebot.features.event_logs import ROW
+from triagebot.features.events import EventType
+from triagebot.features.timeline import Scope
+from triagebot.ml.ranker import Ranker
+from triagebot.ml.training_set import TrainingSet
+from triagebot.tasks.duplicates.pairs import pairs_of
+from triagebot.tasks.fixers import graph
+from triagebot.tasks.fixers.candidates import candidates_for
+from triagebot.tasks.model import Model
+from triagebot.tasks.severity.elm import Elm
+from triagebot.tasks.severity.model import SeverityModel
 
 SAMPLE = generate(size=500)
 
@@ -145,7 +145,7 @@ def test_the_daemon_computes_the_features_that_training_does(
     reports = sorted([*SAMPLE.reports, *in_a_row], key=lambda r: r.created)
     engine, model = whole
     evidence = engine_for(tmp_path / "training", reports).evidence
-    cases = {case.report.id: case for case in Lesson(evidence, np.inf).cases}
+    cases = {case.report.id: case for case in TrainingSet(evidence, np.inf).cases}
 
     def as_in_training(case):
         model.duplicates.answer(evidence, case, 10)
@@ -190,14 +190,14 @@ def test_a_report_s_own_events_take_no_place_among_the_latest(tmp_path, most):
     asked = report(5, "fault", comments=chatter)
     evidence = engine_for(tmp_path, [*older, asked]).evidence
     case = evidence.case(asked, day(9).timestamp())
-    latest = recent(evidence, case, Scope.ALL, Act.JOINED, most)
+    latest = recent(evidence, case, Scope.ALL, EventType.JOINED, most)
     assert latest[:, ROW].tolist() == [0, 1, 2, 3][-most:]
 
 
 def test_held_out_levels_do_not_shape_the_elm_that_is_scored_on_them(tmp_path, monkeypatch):
     weights, fit = [], Elm.fit
     monkeypatch.setattr(Elm, "fit", lambda *a, **k: weights.append(a[2]) or fit(*a, **k))
-    lesson = Lesson(engine_for(tmp_path, SAMPLE.reports).evidence, np.inf)
+    lesson = TrainingSet(engine_for(tmp_path, SAMPLE.reports).evidence, np.inf)
     SeverityModel.fit(lesson)
     for n in range(lesson.older, len(lesson.final), 4):
         lesson.final[n] = replace(lesson.final[n], severity="critical")
@@ -262,7 +262,7 @@ import sys
 from pathlib import Path
 from tests.models.trackers import engine_for
 from triagebot.demo.sample import generate
-from triagebot.model import Model
+from triagebot.tasks.model import Model
 sample, folder = generate(size=100), Path({str(tmp_path)!r})
 model = Model.from_files({{"model.msgpack": (folder / "model").read_bytes()}})
 answer = model.suggest(engine_for(folder, sample.reports).evidence, sample.vague, sample.end, 3)

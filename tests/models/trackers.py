@@ -3,10 +3,10 @@
 from datetime import UTC, datetime, timedelta
 
 from adapters.report import Report
-from triagebot.config import Config
-from triagebot.engine import Engine
-from triagebot.model import Model
+from tests.configs import make_config
 from triagebot.storage.history import History
+from triagebot.tasks.engine import Engine
+from triagebot.tasks.model import Model
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -20,7 +20,7 @@ def report(n, summary, **fields):
 
 
 def engine_for(folder, reports, **settings):
-    config = Config(state_dir=folder, **{"encoder": {"enabled": False}, **settings})
+    config = make_config(state_dir=folder, **{"encoder": {"enabled": False}, **settings})
     history = History(folder)
     history.store(reports)
     engine = Engine(config, history)

@@ -6,12 +6,12 @@ from contextlib import closing
 import msgspec
 from typer.testing import CliRunner
 
-from adapters.local import bot_file, read_entries
+from adapters.local.tracker import bot_file, read_entries
 from triagebot.cli.app import app
-from triagebot.config.loading import load_config
 from triagebot.service.health import check
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
+from triagebot.tasks.registry import load_config
 
 
 class Bot:

@@ -6,11 +6,11 @@ import pytest
 
 from model_store import ModelStore
 from tests.service.bots import Bot
-from triagebot.card import ModelCard
 from triagebot.clock import wall_clock
 from triagebot.demo.sample import generate
-from triagebot.engine import Engine
+from triagebot.ml.card import ModelCard
 from triagebot.service.daemon import run_once
+from triagebot.tasks.engine import Engine
 
 
 @pytest.fixture(scope="session")

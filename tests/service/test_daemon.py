@@ -15,7 +15,7 @@ from uuid import uuid4
 import pytest
 from msgspec.structs import replace
 
-from adapters.local import LocalTracker
+from adapters.local.tracker import LocalTracker
 from adapters.tracker import Page, Unavailable
 from model_store import ModelStore
 from tests.service.bots import Bot

@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from triagebot.card import ModelCard, Score
-from triagebot.config import Config
+from tests.configs import make_config
+from triagebot.ml.card import ModelCard, Score
 from triagebot.service.gate import objections
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -39,20 +39,20 @@ def card(value, *, baseline=0.3, count=500, trained=0, newest=0, figure="top 3")
     ],
 )
 def test_doubt_is_let_through(new, active):
-    assert objections(new, active, Config()) == []
+    assert objections(new, active, make_config()) == []
 
 
 def test_a_clear_fall_is_refused():
-    assert objections(card(0.45, trained=31, newest=31), card(0.70), Config()) == [
+    assert objections(card(0.45, trained=31, newest=31), card(0.70), make_config()) == [
         "fixers: top 3 is 0.45, clearly below the active model's 0.70"
     ]
 
 
 def test_a_clear_loss_to_the_baseline_is_refused_however_old_the_active_model():
-    assert objections(card(0.15, trained=400), card(0.70), Config()) == [
+    assert objections(card(0.15, trained=400), card(0.70), make_config()) == [
         "fixers: top 3 is 0.15, clearly below the simple baseline's 0.30"
     ]
 
 
 def test_a_disabled_section_has_no_say():
-    assert objections(card(0.1), card(0.7), Config(fixers={"enabled": False})) == []
+    assert objections(card(0.1), card(0.7), make_config(fixers={"enabled": False})) == []

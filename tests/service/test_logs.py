@@ -8,7 +8,8 @@ import pytest
 KEY = "s3cret-key"
 PROGRAM = """
 import logging, os, structlog
-from triagebot.logs import configure_logging, hide
+from triagebot.logs import configure_logging
+from triagebot.logs import hide
 configure_logging()
 key, unlisted = os.environ["KEY"], os.environ["KEY"].upper()
 hide(key)

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
-from adapters.local import bot_file
+from adapters.local.tracker import bot_file
 from model_store import ModelStore, StoreError
 from tests.service.bots import Bot
 from tests.service.old_state import EDIT, END, FOLDER, NOW

@@ -6,13 +6,13 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
-from adapters.local import LocalTracker
+from adapters.local.tracker import LocalTracker
 from model_store import ModelStore, StoreError, disk
 from tests.service.bots import Bot
-from triagebot.card import Score
 from triagebot.clock import wall_clock
 from triagebot.errors import UserError
 from triagebot.ingest.sync import Sync
+from triagebot.ml.card import Score
 from triagebot.service import locks
 from triagebot.service.daemon import run_once
 from triagebot.service.retraining import train

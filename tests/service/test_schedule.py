@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from triagebot.config import Config
+from tests.configs import make_config
 from triagebot.errors import UserError
 from triagebot.service.records import LAST_TRAINING, Training
 from triagebot.service.schedule import current_schedule, next_run, override_schedule
@@ -48,7 +48,7 @@ def test_a_schedule_that_cannot_run_is_refused(cron):
 
 
 def test_an_override_counts_from_when_it_was_set_until_it_is_reset(tmp_path):
-    config, ledger = Config(), Ledger(tmp_path)
+    config, ledger = make_config(), Ledger(tmp_path)
     trained = WEDNESDAY.astimezone(UTC)
     LAST_TRAINING.write(ledger, Training(trained, "v1", "promoted"))
     now = trained + timedelta(days=3)

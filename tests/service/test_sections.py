@@ -3,14 +3,14 @@
 import pytest
 
 from triagebot.clock import wall_clock
-from triagebot.duplicates.model import DuplicateModel
-from triagebot.engine import Engine
-from triagebot.fixers.model import FixerModel
 from triagebot.service import versions
 from triagebot.service.daemon import run_once
 from triagebot.service.retraining import train
-from triagebot.severity.model import SeverityModel
 from triagebot.storage.history import History
+from triagebot.tasks.duplicates.model import DuplicateModel
+from triagebot.tasks.engine import Engine
+from triagebot.tasks.fixers.model import FixerModel
+from triagebot.tasks.severity.model import SeverityModel
 
 MODELS = {"duplicates": DuplicateModel, "severity": SeverityModel, "fixers": FixerModel}
 

@@ -10,12 +10,12 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
-from adapters.local import LocalTracker
+from adapters.local.tracker import LocalTracker
 from adapters.tracker import Refused, Unavailable
-from triagebot.card import Cutoff
 from triagebot.clock import wall_clock
-from triagebot.desk.accuracy import Tally
 from triagebot.errors import StorageError, UserError
+from triagebot.evaluation.live import Tally
+from triagebot.ml.card import Cutoff
 from triagebot.service.daemon import run_once
 from triagebot.service.records import LIVE_ACCURACY
 from triagebot.service.retraining import train

@@ -3,15 +3,22 @@
 import shutil
 from datetime import UTC, datetime
 
-from adapters.tracker import open_tracker
-from triagebot.card import Cutoff, ModelCard
-from triagebot.config import Config
-from triagebot.evidence.accounts import Account
+from adapters.registry import open_tracker
+from tests.configs import make_config
+from triagebot.features.accounts import Account
 from triagebot.ingest.sync import Sync
+from triagebot.ml.card import Cutoff, ModelCard
 from triagebot.service.health import check
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
-from triagebot.suggestion import Duplicate, Fixer, Reason, Severity, SeverityHint, Suggestion
+from triagebot.storage.predictions import (
+    Duplicate,
+    Fixer,
+    Reason,
+    Severity,
+    SeverityHint,
+    Suggestion,
+)
 from triagebot.triage.cycle import Cycle
 from triagebot.triage.outbox import Outbox
 from triagebot.triage.undo import Undo
@@ -95,7 +102,7 @@ class Bot:
         """Start or restart. Settings stay as they were given before, and None means the default."""
         self.stop()
         self._settings = {"answer_from": self.site.now()} | self._settings | settings
-        self.config = Config(
+        self.config = make_config(
             state_dir=self.state_dir,
             tracker=self.site.settings().model_copy(update=tracker),
             encoder={"enabled": False},

@@ -10,9 +10,9 @@ import pytest
 
 from adapters.exports import Options
 from tests.fakes.sites import one_of_each, only
-from triagebot.desk.desk import Desk
 from triagebot.ingest.access import Access
 from triagebot.ingest.importing import Importer
+from triagebot.triage.context import AppContext
 
 REMOTE = ("bugzilla", "jira-cloud", "jira-data-center")
 EDITABLE = ("local", "jira-cloud", "jira-data-center")
@@ -199,10 +199,10 @@ def test_what_a_person_sees_was_checked_within_five_minutes(site, bot, original)
 
     def shown(minutes_later):
         site.advance(timedelta(minutes=minutes_later))
-        with closing(Desk(bot.config, site.now())) as desk:
-            desk.verify([first, second])
-            ids = [id for id in (first, second) if desk.history.get(id)]
-            return ids, desk.stale_check(ids)
+        with closing(AppContext(bot.config, site.now())) as app:
+            app.verify([first, second])
+            ids = [id for id in (first, second) if app.history.get(id)]
+            return ids, app.stale_check(ids)
 
     assert shown(0) == ([first, second], None)
     site.restrict(first)

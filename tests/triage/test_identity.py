@@ -11,7 +11,7 @@ from tests.fakes.sites import one_of_each, only
 from tests.triage.bot import ALL_ACTIONS, Bot
 from tests.triage.test_faults import Wrapped
 from triagebot.errors import UserError
-from triagebot.evidence.own import without_own
+from triagebot.features.own import without_own
 from triagebot.ingest import identity
 from triagebot.triage.stops import COLLISION
 

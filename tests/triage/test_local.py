@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from adapters.local import LocalTracker, bot_file
+from adapters.local.tracker import LocalTracker, bot_file
 from adapters.report import Report
 from adapters.tracker import Edit
 from tests.fakes.sites import only

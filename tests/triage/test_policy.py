@@ -8,14 +8,21 @@ from msgspec.structs import replace
 from adapters.markup import PlainMarkup
 from adapters.report import Change, Comment, Person, Report
 from adapters.tracker import Defaults
+from tests.configs import make_config
 from tests.triage.bot import ALL_ACTIONS, card
-from triagebot.card import Cutoff
-from triagebot.config import Config
-from triagebot.evidence.accounts import Account
-from triagebot.suggestion import Duplicate, Fixer, Reason, Severity, SeverityHint, Suggestion
+from triagebot.features.accounts import Account
+from triagebot.features.roster import Roster
+from triagebot.ml.card import Cutoff
+from triagebot.storage.predictions import (
+    Duplicate,
+    Fixer,
+    Reason,
+    Severity,
+    SeverityHint,
+    Suggestion,
+)
 from triagebot.triage import policy, rules
 from triagebot.triage.comment import render
-from triagebot.triage.roster import Roster
 
 NOW = datetime(2026, 5, 4, tzinfo=UTC)
 EARLIER = NOW - timedelta(days=30)
@@ -57,7 +64,7 @@ def roster(config):
 
 
 def plan(report=REPORT, model=None, defaults=None, settings=None, **suggested):
-    config, suggestion = Config(**settings or {}), replace(SUGGESTION, **suggested)
+    config, suggestion = make_config(**settings or {}), replace(SUGGESTION, **suggested)
     defaults = defaults or Defaults(severity="normal")
     return policy.plan(
         report, suggestion, model or card(), config, roster(config), OTHERS.get, defaults
@@ -70,7 +77,7 @@ def actions(report=REPORT, defaults=None, **settings):
 
 
 def test_the_whole_comment():
-    assert render(plan(), Config(), PlainMarkup()).splitlines() == [
+    assert render(plan(), make_config(), PlainMarkup()).splitlines() == [
         "Likely a duplicate of:",
         '- #812 "Save fails" (78%, fixed on 2026-05-04): same stack trace',
         "",
@@ -91,7 +98,7 @@ def test_the_whole_comment():
 
 
 def test_a_long_summary_is_cut():
-    comment = render(plan(duplicates=(Duplicate("10001", 0.9),)), Config(), PlainMarkup())
+    comment = render(plan(duplicates=(Duplicate("10001", 0.9),)), make_config(), PlainMarkup())
     assert comment.splitlines()[1].endswith('..." (90%)') and "slow" not in comment
 
 
@@ -103,9 +110,9 @@ def test_a_section_can_be_switched_off(section):
 def test_a_precision_that_never_held_keeps_the_section_off():
     weak = replace(card(), cutoffs=dict.fromkeys(card().cutoffs, (Cutoff(0.1, 0.1, 0.01),)))
     assert not plan(model=weak)
-    assert set(policy.sections_off(weak, Config())) == {"duplicates", "severity", "fixers"}
-    assert set(policy.sections_off(card(claims=()), Config())) == {"severity", "fixers"}
-    assert policy.sections_off(card(), Config()) == {}
+    assert set(policy.sections_off(weak, make_config())) == {"duplicates", "severity", "fixers"}
+    assert set(policy.sections_off(card(claims=()), make_config())) == {"severity", "fixers"}
+    assert policy.sections_off(card(), make_config()) == {}
 
 
 @pytest.mark.parametrize(("first", "listed"), [(0.6, ["812"]), (0.3, ["812", "790"]), (0.04, [])])
@@ -235,7 +242,7 @@ def test_a_value_chosen_at_filing_is_not_changed():
     ],
 )
 def test_the_roster_says_why_not(name, why):
-    assert why in roster(Config(fixers={"exclude": ["ann example"]})).why_not(name)
+    assert why in roster(make_config(fixers={"exclude": ["ann example"]})).why_not(name)
 
 
 @pytest.mark.parametrize(
@@ -251,11 +258,11 @@ def test_the_roster_says_why_not(name, why):
 )
 def test_only_a_persons_touch_ends_newness(author, new):
     report = replace(REPORT, comments=(Comment(author=author, time=NOW),))
-    assert (rules.why_not_new(report, Config(), ["bot"], PEOPLE) is None) == new
+    assert (rules.why_not_new(report, make_config(), ["bot"], PEOPLE) is None) == new
 
 
 @pytest.mark.parametrize("setting", ["products", "components", "types"])
 def test_the_answered_reports_can_be_narrowed(setting):
-    config = Config(answer={setting: ["wanted"]})
+    config = make_config(answer={setting: ["wanted"]})
     assert setting in rules.why_not_due(REPORT, config)
     assert rules.why_not_due(replace(REPORT, **{setting[:-1]: "Wanted"}), config) is None

@@ -8,10 +8,10 @@ from structlog.testing import capture_logs
 
 from tests.fakes.sites import only
 from tests.triage.bot import ALL_ACTIONS, card
-from triagebot.engine import Engine
 from triagebot.errors import UserError
 from triagebot.service.daemon import run_once
 from triagebot.service.locks import DAEMON
+from triagebot.tasks.engine import Engine
 
 
 class TestDryUntilTold:

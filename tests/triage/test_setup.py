@@ -5,16 +5,16 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from triagebot.config.template import config_text
 from typer.testing import CliRunner
 
 from adapters.settings import KEY_VARIABLE, Section
+from tests.configs import make_config
 from tests.fakes.sites import one_of_each, only
 from triagebot.cli.app import app
-from triagebot.config import Config
-from triagebot.config.loading import load_config
-from triagebot.config.template import config_text
 from triagebot.errors import UserError
 from triagebot.service.doctor import examine
+from triagebot.tasks.registry import load_config
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ("answer_from", "url", "user", "api_key_file", 'products = ["')
@@ -44,12 +44,12 @@ def test_the_templates_commented_values_are_the_defaults():
     setting = rf"^# (?!{'|'.join(map(re.escape, EXAMPLES))})(\w+ = )"
     table = tomllib.loads(re.sub(setting, r"\1", config_text({}), flags=re.MULTILINE))
     assert table["fixers"]["top_n"]
-    assert Config(**table).model_dump() == Config().model_dump()
+    assert make_config(**table).model_dump() == make_config().model_dump()
 
 
 def test_the_manual_has_every_setting():
     manual = (ROOT / "docs" / "configuration.md").read_text()
-    for name, value in Config():
+    for name, value in make_config():
         if isinstance(value, Section):
             table = manual.partition(f"## `[{name}]`")[2].partition("\n## ")[0]
             assert [key for key, _ in value if f"`{key}`" not in table] == [], name

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from triagebot.cli import demo, desk, evaluate, importing, models, service, setup, state, suggest
+from triagebot.cli import demo, evaluate, importing, models, service, setup, state, suggest, triage
 from triagebot.errors import EXPECTED
 from triagebot.terminal import printable
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, and so the key
 )
-for module in demo, setup, importing, suggest, service, state, desk, evaluate, models:
+for module in demo, setup, importing, suggest, service, state, triage, evaluate, models:
     app.add_typer(module.commands)
 
 

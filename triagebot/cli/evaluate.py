@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from triagebot.cli.desk import desk_of
 from triagebot.cli.options import AsJson, check_folders, write_private
+from triagebot.cli.triage import app_context
 from triagebot.clock import wall_clock
 from triagebot.errors import UserError
 from triagebot.terminal import to_json
@@ -48,23 +48,23 @@ def evaluate(
         raise UserError(f"--last {last:g} is neither a share nor a count: write it as 0.25 or 500")
     check_folders(html, answers)
 
-    from triagebot.config.loading import load_config
     from triagebot.evaluation.backtest import backtest
     from triagebot.evaluation.findings import findings_of
     from triagebot.evaluation.page import page
     from triagebot.evaluation.screen import print_findings
+    from triagebot.tasks.registry import load_config, suggestion_json
 
     config, now = load_config(context.obj), wall_clock()
     run = backtest(config, now, last=last, trainings=trainings, before=history, methods=methods)
     found = findings_of(run)
     if as_json:
-        print(to_json(found))
+        print(to_json(found.as_json()))
     else:
-        print_findings(found)
+        print_findings(run, found)
     if answers:
-        write_private(answers, "".join(f"{to_json(a)}\n" for a in run.answers))
+        write_private(answers, "".join(f"{to_json(suggestion_json(a))}\n" for a in run.answers))
         typer.echo(f"Wrote {len(run.answers):,} answers to {answers}", err=True)
     if html:
-        with desk_of(context) as desk:
-            write_private(html, page(run, found, now, desk.verify))
+        with app_context(context) as app:
+            write_private(html, page(run, found, now, app.verify))
         typer.echo(f"Wrote the page to {html}", err=True)

@@ -50,7 +50,7 @@ def import_(
     It reads Bugzilla's and Jira's XML, CSV and JSON, and your own CSV or JSON Lines.
     """
     from adapters.exports.options import parse_options
-    from triagebot.config.loading import load_config
+    from triagebot.tasks.registry import load_config
 
     config = load_config(context.obj)
     options = parse_options(
@@ -66,12 +66,12 @@ def import_(
 
 def _import_all(config: "Config", files: list[Path], options: "Options", *, skip_bad: bool) -> None:
     from adapters.exports import ExportError
-    from triagebot.ingest.coverage import coverage
+    from triagebot.features.precompute import precompute
     from triagebot.ingest.importing import Importer
     from triagebot.storage.database import unscrubbed
     from triagebot.storage.history import History
     from triagebot.storage.ledger import Ledger
-    from triagebot.text.ahead import read_ahead
+    from triagebot.views.coverage import coverage
 
     with closing(History(config.state_dir)) as history:
         failures = []
@@ -93,4 +93,4 @@ def _import_all(config: "Config", files: list[Path], options: "Options", *, skip
         if not history.scrub():
             failures.append(unscrubbed(config.state_dir / "history.sqlite"))
         fail_on(failures)
-        read_ahead(config, history)
+        precompute(config, history)

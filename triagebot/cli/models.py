@@ -23,34 +23,34 @@ Version = Annotated[
 @models.command("list")
 def list_(context: typer.Context, as_json: AsJson = False) -> None:
     """List the stored versions, newest first, and verify each."""
-    from triagebot.config.loading import load_config
-    from triagebot.service import versions, wording
+    from triagebot.service import model_rows, versions
+    from triagebot.tasks.registry import load_config
 
     stored = versions.inspect_all(load_config(context.obj))
     if as_json:
         print(to_json(stored))
     else:
-        rows = [(model.name, wording.model_line(model)) for model in stored]
-        print(wording.table(rows) or "There is no model yet: run `triagebot train`.")
+        rows = [(model.name, model_rows.model_line(model)) for model in stored]
+        print(model_rows.table(rows) or "There is no model yet: run `triagebot train`.")
 
 
 @models.command()
 def show(context: typer.Context, version: Version = None, as_json: AsJson = False) -> None:
     """Show a version's data and scores. By default the active one's."""
-    from triagebot.config.loading import load_config
-    from triagebot.service import versions, wording
+    from triagebot.service import model_rows, versions
+    from triagebot.tasks.registry import load_config
 
     config = load_config(context.obj)
     model = versions.inspect(config, version)
-    rows = wording.model_rows(model, config, wall_clock())
-    print(to_json(model) if as_json else wording.table(rows))
+    rows = model_rows.model_rows(model, config, wall_clock())
+    print(to_json(model) if as_json else model_rows.table(rows))
 
 
 @models.command()
 def promote(context: typer.Context, version: Version = None) -> None:
     """Make a version serve. By default the newest; it releases a rollback."""
-    from triagebot.config.loading import load_config
     from triagebot.service import versions
+    from triagebot.tasks.registry import load_config
 
     name = versions.promote(load_config(context.obj), version)
     print(f"{name} is active. New models that pass the gate will replace it.")
@@ -59,8 +59,8 @@ def promote(context: typer.Context, version: Version = None) -> None:
 @models.command()
 def rollback(context: typer.Context, version: Version = None) -> None:
     """Go back to a version, and hold it. By default the one that served before."""
-    from triagebot.config.loading import load_config
     from triagebot.service import versions
+    from triagebot.tasks.registry import load_config
 
     name = versions.roll_back(load_config(context.obj), version)
     print(f"{name} is active, and held until you run `triagebot models promote`.")
@@ -96,9 +96,9 @@ def reset(context: typer.Context) -> None:
 
 
 def _override_schedule(context: typer.Context, cron: str | None) -> None:
-    from triagebot.config.loading import load_config
     from triagebot.service.schedule import override_schedule
     from triagebot.storage.ledger import Ledger
+    from triagebot.tasks.registry import load_config
 
     with closing(Ledger(load_config(context.obj).state_dir)) as ledger:
         override_schedule(ledger, cron, wall_clock())
@@ -106,10 +106,10 @@ def _override_schedule(context: typer.Context, cron: str | None) -> None:
 
 
 def _show_schedule(context: typer.Context, as_json: bool) -> None:
-    from triagebot.config.loading import load_config
+    from triagebot.service.model_rows import next_training, table
     from triagebot.service.schedule import current_schedule
-    from triagebot.service.wording import next_training, table
     from triagebot.storage.ledger import Ledger
+    from triagebot.tasks.registry import load_config
 
     config, now = load_config(context.obj), wall_clock()
     with closing(Ledger(config.state_dir)) as ledger:

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from triagebot.cli.desk import desk_of
 from triagebot.cli.options import AsJson, fail_on
+from triagebot.cli.triage import app_context
 from triagebot.clock import wall_clock
 from triagebot.terminal import to_json
 
 if TYPE_CHECKING:
     from triagebot.config import Config
-    from triagebot.desk.desk import Desk
+    from triagebot.triage.context import AppContext
 
 commands = typer.Typer()
 
@@ -25,46 +25,46 @@ def sync(
     ] = True,
 ) -> None:
     """Bring the history up to date from the tracker, and purge what has turned private."""
+    from triagebot.features.precompute import precompute
     from triagebot.ingest.sync import Sync
-    from triagebot.text.ahead import read_ahead
 
-    with desk_of(context) as desk:
-        config, history = desk.config, desk.history
-        counts = Sync(config, desk.tracker, history, desk.ledger).run(desk.now, sweep=sweep)
+    with app_context(context) as app:
+        config, history = app.config, app.history
+        counts = Sync(config, app.tracker, history, app.ledger).run(app.now, sweep=sweep)
         print(
             f"{counts['added']:,} added, {counts['updated']:,} updated, "
             f"{counts['restricted']:,} restricted and left out; {len(history):,} reports stored"
         )
-        read_ahead(config, history)
-        finish_purge(context, desk)
+        precompute(config, history)
+        finish_purge(context, app)
 
 
-def finish_purge(context: typer.Context, desk: "Desk") -> None:
+def finish_purge(context: typer.Context, app: "AppContext") -> None:
     """Take purged words out of the bot's comments, and fail if any are left anywhere."""
-    from triagebot.config.loading import load_config
     from triagebot.service.alarms import store_problems
+    from triagebot.tasks.registry import load_config
     from triagebot.triage.cleanup import Cleanup
     from triagebot.triage.outbox import Outbox
     from triagebot.triage.stops import while_config_is_live
 
-    parts = desk.config, desk.tracker, desk.history, desk.ledger
+    parts = app.config, app.tracker, app.history, app.ledger
     outbox = Outbox(
         *parts, wall_clock, guard=while_config_is_live(lambda: load_config(context.obj))
     )
-    problems = store_problems(desk.config, desk.history, desk.ledger, desk.now)
+    problems = store_problems(app.config, app.history, app.ledger, app.now)
     fail_on([*Cleanup(*parts, outbox).run(), *problems])
 
 
 @commands.command()
 def train(context: typer.Context) -> None:
     """Train a model, check it against the active one, and promote it."""
-    from triagebot.config.loading import load_config
-    from triagebot.service import retraining, versions, wording
+    from triagebot.service import model_rows, retraining, versions
+    from triagebot.tasks.registry import load_config
 
     config = load_config(context.obj)
     training = retraining.train(config, wall_clock())
-    rows = wording.model_rows(versions.inspect(config, training.version), config, wall_clock())
-    print(wording.table([*rows, ("Result", wording.verdict(training))]))
+    rows = model_rows.model_rows(versions.inspect(config, training.version), config, wall_clock())
+    print(model_rows.table([*rows, ("Result", model_rows.verdict(training))]))
 
 
 @commands.command()
@@ -78,9 +78,9 @@ def run(
     """Answer new reports. On first start it syncs and trains by itself."""
     import structlog
 
-    from triagebot.config.loading import load_config
     from triagebot.service.daemon import run_once, serve
     from triagebot.service.health import check
+    from triagebot.tasks.registry import load_config
     from triagebot.triage.stops import while_config_is_live
 
     def load() -> "Config":
@@ -93,9 +93,9 @@ def run(
     config, log = load(), structlog.get_logger()
     decided = run_once(config, wall_clock, guard=while_config_is_live(load))
     log.info("polled" if decided else "polled; nothing was due", **decided)
-    with desk_of(context) as desk:
-        waiting = desk.ledger.decisions.in_state("waiting")
-        alarms = check(config, desk.history, desk.ledger, desk.now).alarms
+    with app_context(context) as app:
+        waiting = app.ledger.decisions.in_state("waiting")
+        alarms = check(config, app.history, app.ledger, app.now).alarms
     if young := sum(bool(d.retry and d.retry > wall_clock()) for d in waiting):
         log.info("some reports are newer than schedule.wait: run again later", waiting=young)
     fail_on(alarms)
@@ -104,12 +104,12 @@ def run(
 @commands.command()
 def status(context: typer.Context, as_json: AsJson = False) -> None:
     """Show the bot's health. Exits with 1 if something needs attention."""
-    from triagebot.config.loading import load_config
     from triagebot.service.health import check
-    from triagebot.service.status import status_rows
-    from triagebot.service.wording import table
+    from triagebot.service.model_rows import table
+    from triagebot.service.status_rows import status_rows
     from triagebot.storage.history import History
     from triagebot.storage.ledger import Ledger
+    from triagebot.tasks.registry import load_config
 
     config, now = load_config(context.obj), wall_clock()
     with closing(History(config.state_dir)) as history, closing(Ledger(config.state_dir)) as ledger:

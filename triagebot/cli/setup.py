@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from triagebot.cli.desk import desk_of
+from triagebot.cli.triage import app_context
 from triagebot.clock import wall_clock
 from triagebot.errors import UserError
 from triagebot.terminal import printable
@@ -17,8 +17,8 @@ commands = typer.Typer()
 def init(
     context: typer.Context,
     kind: Annotated[
-        str, typer.Option("--kind", metavar="KIND", help="bugzilla, jira or local.")
-    ] = "local",
+        str, typer.Option("--kind", metavar="KIND", help="bugzilla, jira, or by default local.")
+    ] = "",
     url: Annotated[str, typer.Option("--url", metavar="URL", help="The tracker's address.")] = "",
     user: Annotated[str, typer.Option(metavar="LOGIN", help="The bot's own account.")] = "",
     product: Annotated[
@@ -28,18 +28,21 @@ def init(
     force: Annotated[bool, typer.Option("--force", help="Replace an existing config.")] = False,
 ) -> None:
     """Write a commented config, set to a dry run."""
+    from adapters.registry import DEFAULT_SETTINGS, settings_class
+    from triagebot.cli.template import write_config
     from triagebot.config.loading import find_config
-    from triagebot.config.template import write_config
 
-    if kind == "local" and url:
-        raise UserError("--url needs --kind bugzilla or --kind jira")
-    if kind in ("bugzilla", "jira") and not url:
+    kind = kind or DEFAULT_SETTINGS.kind
+    has_url = settings_class(kind).has_url
+    if has_url is False and url:
+        raise UserError(f"the {kind} tracker has no --url: add --kind bugzilla or --kind jira")
+    if has_url and not url:
         raise UserError(f"--kind {kind} needs the tracker's address: add --url https://...")
     path = find_config(context.obj) or Path("bot.toml")
     given = {"kind": kind, "url": url, "user": user, "products": product}
     write_config(path, {name: value for name, value in given.items() if value}, force=force)
     command = f"triagebot --config {path}" if context.obj else "triagebot"
-    print(f"Wrote {path}. Next{'' if kind == 'local' else ', with the key in $TRIAGEBOT_API_KEY'}:")
+    print(f"Wrote {path}. Next{', with the key in $TRIAGEBOT_API_KEY' if url else ''}:")
     print(f"  {command} doctor")
     print(f"  {command} run --dry-run --once")
 
@@ -47,8 +50,8 @@ def init(
 @commands.command()
 def doctor(context: typer.Context) -> None:
     """Check the login, rights, fields, models and disk. Exits with 1 if something is wrong."""
-    from triagebot.config.loading import load_config
     from triagebot.service.doctor import examine
+    from triagebot.tasks.registry import load_config
 
     healthy = True
     for finding in examine(load_config(context.obj), wall_clock()):
@@ -64,6 +67,6 @@ def check_config(context: typer.Context) -> None:
     """Check the config as the daemon does at a start or reload, without using the tracker."""
     from triagebot.service.preflight import preflight
 
-    with desk_of(context) as desk:
-        preflight(desk.config, desk.history, desk.ledger, desk.now)
-    print(f"The config is good: {'a dry run' if desk.config.dry_run else 'live'}.")
+    with app_context(context) as app:
+        preflight(app.config, app.history, app.ledger, app.now)
+    print(f"The config is good: {'a dry run' if app.config.dry_run else 'live'}.")

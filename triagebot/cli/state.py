@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from triagebot.cli.desk import desk_of
+from triagebot.cli.triage import app_context
 from triagebot.errors import UserError
 from triagebot.terminal import printable
 
@@ -20,8 +20,8 @@ def purge(
     from triagebot.cli.service import finish_purge
     from triagebot.ingest.access import Access
 
-    with desk_of(context) as desk:
-        access = Access(desk.config, desk.tracker, desk.history, desk.ledger)
+    with app_context(context) as app:
+        access = Access(app.config, app.tracker, app.history, app.ledger)
         hidden = {name.casefold(): name for name in access.hidden_products()}
         if product.casefold() not in hidden:
             others = f"the hidden ones are {', '.join(hidden.values())}" if hidden else "none is"
@@ -31,7 +31,7 @@ def purge(
             )
         count = access.purge_product(hidden[product.casefold()])
         print(printable(f"Removed {count:,} reports of {product}."))
-        finish_purge(context, desk)
+        finish_purge(context, app)
 
 
 @commands.command()
@@ -45,12 +45,12 @@ def relocate(
 
     It first compares the newest stored reports and comments with those at that address.
     """
-    from adapters.tracker import open_tracker
+    from adapters.registry import open_tracker
     from triagebot.ingest import identity
     from triagebot.logs import hide
 
-    with desk_of(context) as desk:
-        config, history, ledger = desk.config, desk.history, desk.ledger
+    with app_context(context) as app:
+        config, history, ledger = app.config, app.history, app.ledger
         if not identity.why_not_ours(config, history, ledger):
             print("The state folder already belongs to the configured tracker.")
             return
@@ -70,7 +70,7 @@ def resume(context: typer.Context) -> None:
     """Let the bot write again after it stood down for a second daemon."""
     from triagebot.triage.stops import COLLISION
 
-    with desk_of(context) as desk:
-        stood_down = COLLISION.read(desk.ledger)
-        COLLISION.write(desk.ledger, None)
+    with app_context(context) as app:
+        stood_down = COLLISION.read(app.ledger)
+        COLLISION.write(app.ledger, None)
     print("The bot writes again from its next poll." if stood_down else "It had not stood down.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from triagebot.cli.desk import desk_of
+from triagebot.cli.triage import app_context
 
 commands = typer.Typer()
 
@@ -23,7 +23,7 @@ def suggest(
 
     Lists the best candidates, however unlikely. It writes nothing to the tracker.
     """
-    from triagebot.desk import suggesting
+    from triagebot.views import suggesting
 
-    with desk_of(context) as desk:
-        suggesting.suggest(desk, sources, top=top, as_json=as_json)
+    with app_context(context) as app:
+        suggesting.suggest(app, sources, top=top, as_json=as_json)

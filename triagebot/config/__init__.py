@@ -1,18 +1,15 @@
 """The typed form of `bot.toml`."""
 
+from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, PrivateAttr, SerializeAsAny
 
+from adapters.registry import DEFAULT_SETTINGS
 from adapters.settings import Section, TrackerSettings
-from triagebot.config.questions import (
-    DuplicateSettings,
-    EncoderSettings,
-    FixerSettings,
-    SeveritySettings,
-)
+from triagebot.config.learning import EncoderSettings, PeopleSettings
 from triagebot.config.service import (
-    ActionSettings,
     AnswerSettings,
     ModelSettings,
     PrivacySettings,
@@ -20,23 +17,44 @@ from triagebot.config.service import (
 )
 from triagebot.config.vocabulary import Vocabulary
 
+S = TypeVar("S", bound=Section)
+
 
 class Config(Section):
+    """The bot's own settings as fields, and the tasks' settings behind `get`."""
+
     state_dir: Path = Path("state")
     dry_run: bool = True
     answer_from: AwareDatetime | None = None
-    tracker: TrackerSettings = TrackerSettings()
+    tracker: SerializeAsAny[TrackerSettings] = DEFAULT_SETTINGS
     schedule: ScheduleSettings = ScheduleSettings()
     answer: AnswerSettings = AnswerSettings()
-    actions: ActionSettings = ActionSettings()
     privacy: PrivacySettings = PrivacySettings()
-    duplicates: DuplicateSettings = DuplicateSettings()
-    severity: SeveritySettings = SeveritySettings()
-    fixers: FixerSettings = FixerSettings()
     encoder: EncoderSettings = EncoderSettings()
     models: ModelSettings = ModelSettings()
     vocabulary: Vocabulary = Vocabulary()
+    _of_tasks: tuple[Section, ...] = PrivateAttr(())
 
     @property
     def models_dir(self) -> Path:
         return self.state_dir / "models"
+
+    @property
+    def people(self) -> PeopleSettings:
+        return self.get(PeopleSettings)
+
+    def get(self, kind: type[S]) -> S:
+        """Return a task's settings of this class, or their defaults."""
+        given = next((section for section in self._of_tasks if isinstance(section, kind)), None)
+        return given or _defaults(kind)  # type: ignore[return-value]
+
+    def with_settings(self, *sections: Section) -> "Config":
+        """Return a copy in which `get` finds these."""
+        copy = self.model_copy()
+        copy._of_tasks = (*sections, *self._of_tasks)
+        return copy
+
+
+@cache
+def _defaults(kind: type[Section]) -> Section:
+    return kind()

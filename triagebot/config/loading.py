@@ -3,18 +3,16 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
-
-from adapters.settings import KEY_VARIABLE, Section
-from adapters.tracker import ENTRY_POINTS
+from adapters.registry import DEFAULT_SETTINGS, kinds, settings_class
+from adapters.settings import KEY_VARIABLE, Section, TrackerSettings
+from adapters.tracker import TrackerError
 from triagebot.config import Config
-from triagebot.config.mistakes import describe, nearest
+from triagebot.config.mistakes import Mistakes, Tables, nearest
 from triagebot.errors import UserError
 
 S = TypeVar("S", bound=Section)
@@ -31,28 +29,73 @@ def find_config(given: Path | None) -> Path | None:
     return Path("bot.toml") if os.path.lexists("bot.toml") else None
 
 
-def load_config(given: Path | None) -> Config:
+def read_config(given: Path | None, tables: Tables) -> Config:
+    """Read the config file, which may also hold these `tables` of the tasks'."""
     path = find_config(given)
-    config = _read(path) if path else Config()
+    config = _read(path, tables) if path else Config()
     if state_dir := os.environ.get("TRIAGEBOT_STATE_DIR"):
         return config.model_copy(update={"state_dir": Path(state_dir).expanduser()})
     return config
 
 
-def _read(path: Path) -> Config:
-    table = _parse(path)
+def validate(written: Mapping[str, Any], tables: Tables, folder: Path | None = None) -> Config:
+    """Give parsed TOML its types. With a `folder`, relative paths count from there."""
+    own = {key: value for key, value in written.items() if key not in tables}
+    tracker_class = _tracker_class(own.get("tracker"))
+    mistakes = Mistakes({"tracker": [tracker_class], **tables})
+    if "tracker" in own:
+        own["tracker"] = mistakes.parse(tracker_class, own["tracker"], "tracker")
+    config = mistakes.parse(Config, own)
+    sections = [
+        mistakes.parse(kind, part, name)
+        for name, classes in tables.items()
+        for kind, part in _parts(written.get(name, {}), classes)
+    ]
+    mistakes.raise_any()
+    if folder:
+        config, sections = _anchored(config, folder), [_anchored(s, folder) for s in sections]
+    return config.with_settings(*sections)
+
+
+def _parts(
+    table: object, classes: Sequence[type[Section]]
+) -> Iterator[tuple[type[Section], object]]:
+    """Split a table that several tasks share. The first gets what is nobody's, and refuses it."""
+    if not isinstance(table, dict):
+        yield classes[0], table
+        return
+    owners = {key: kind for kind in classes for key in kind.model_fields}
+    for kind in classes:
+        yield kind, {key: v for key, v in table.items() if owners.get(key, classes[0]) is kind}
+
+
+def _tracker_class(table: object) -> type[TrackerSettings]:
+    if isinstance(table, TrackerSettings):
+        return type(table)
+    kind = table.get("kind") if isinstance(table, dict) else None
+    if not isinstance(kind, str):
+        return type(DEFAULT_SETTINGS)
+    try:
+        return settings_class(kind)
+    except TrackerError:
+        raise UserError(
+            f"tracker.kind must be one of {', '.join(kinds())}: "
+            f'the nearest is "{nearest(kind, kinds())}"'
+        ) from None
+
+
+def _read(path: Path, tables: Tables) -> Config:
+    written = _parse(path)
     folder = path.absolute().parent
     try:
-        _refuse_secrets(table, folder)
-        _refuse_empty_paths(table)
-        _check_answer_from(table.get("answer_from"))
-        config = Config.model_validate(table)
-        _check_whole(config)
-    except ValidationError as error:
-        raise UserError(f"{path}: {describe(error)}") from None
+        _refuse_secrets(written, folder)
+        _refuse_empty_paths(written)
+        _check_answer_from(written.get("answer_from"))
+        config = validate(written, tables, folder)
+        _check_going_live(config)
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
-    return _with_encoder_folder(_anchored(config, folder), folder)
+    return _with_encoder_folder(config, folder)
 
 
 def _parse(path: Path) -> dict[str, Any]:
@@ -87,7 +130,7 @@ def _refuse_secrets(table: dict[str, Any], folder: Path) -> None:
         elif name == "tracker.api_key_file":
             secret = _looks_like_token(value) and not os.path.lexists(folder / value)
         else:
-            keyed_by_user = name.startswith(("fixers.same_person.", "tracker.may_cite."))
+            keyed_by_user = name.count(".") > 1 and not name.startswith("tracker.options.")
             secret = not keyed_by_user and bool(_SECRET_NAME.search(name.rpartition(".")[2]))
         if secret:
             raise UserError(
@@ -130,19 +173,12 @@ def _check_answer_from(value: object) -> None:
     raise UserError(f"answer_from has no time zone: write {time}Z for UTC, or as {time}+01:00")
 
 
-def _check_whole(config: Config) -> None:
+def _check_going_live(config: Config) -> None:
     if not config.dry_run and config.answer_from is None:
         raise UserError(
             "dry_run = false needs answer_from, so that old reports are left alone: add a line "
             "such as answer_from = 2027-01-04T00:00:00Z above the first table"
         )
-    if "kind" in config.tracker.model_fields_set:
-        kinds = sorted(entry_points(group=ENTRY_POINTS).names)
-        if config.tracker.kind not in kinds:
-            raise UserError(
-                f"tracker.kind must be one of {', '.join(kinds)}: "
-                f'the nearest is "{nearest(config.tracker.kind, kinds)}"'
-            )
 
 
 def _anchored(section: S, folder: Path) -> S:
@@ -166,7 +202,7 @@ def _located(written: str, folder: Path) -> Path:
 def _with_encoder_folder(config: Config, folder: Path) -> Config:
     model = config.encoder.model
     located = _located(model, folder)
-    if not model.startswith((".", "~", "$")) and not located.is_dir():
+    if not model.startswith((".", "~", "$")) and not os.path.isdir(located):  # noqa: PTH112
         return config
     encoder = config.encoder.model_copy(update={"model": str(located)})
     return config.model_copy(update={"encoder": encoder})

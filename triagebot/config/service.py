@@ -1,20 +1,16 @@
-"""The settings of the daemon: which reports it answers, what it may change, and when."""
+"""The settings of the daemon: which reports it answers, and when."""
 
 from datetime import timedelta
 
 from pydantic import PositiveInt, field_validator
 
 from adapters.settings import Section
-from triagebot.config.values import Duration, Precision
-
-
-def _one_word(label: str) -> str:
-    if any(c.isspace() or c in "[]," for c in label):
-        raise ValueError("a label is one word, without spaces, commas or brackets")
-    return label
+from triagebot.config.values import Duration, one_word
 
 
 class ScheduleSettings(Section):
+    """When the daemon polls, answers and retrains."""
+
     poll: Duration = timedelta(seconds=60)
     wait: Duration = timedelta(minutes=10)
     retrain: str = "30 3 * * *"  # crontab, or "off"
@@ -28,7 +24,7 @@ class ScheduleSettings(Section):
 
 
 class AnswerSettings(Section):
-    """An empty list narrows nothing."""
+    """Which reports are answered, and how often. An empty list narrows nothing."""
 
     products: tuple[str, ...] = ()
     components: tuple[str, ...] = ()
@@ -42,36 +38,7 @@ class AnswerSettings(Section):
     def _usable(cls, label: str) -> str:
         if not label:
             raise ValueError("give a label, so that people can opt a report out")
-        return _one_word(label)
-
-
-class ActionSettings(Section):
-    """Changes beyond the comment. Each is off until asked for, and has its own precision."""
-
-    assign: bool = False
-    assign_precision: Precision = 0.9
-    set_severity: bool = False
-    severity_precision: Precision = 0.8
-    link: bool = False
-    link_precision: Precision = 0.7
-    label: str = ""  # added to a report that is likely a duplicate
-    label_precision: Precision = 0.6
-
-    @field_validator("label")
-    @classmethod
-    def _usable(cls, label: str) -> str:
-        return _one_word(label)
-
-    @property
-    def edits(self) -> list[str]:
-        """The kinds of `Edit` that are switched on."""
-        wanted = {
-            "assignee": self.assign,
-            "severity": self.set_severity,
-            "link": self.link,
-            "label": self.label,
-        }
-        return [field for field, on in wanted.items() if on]
+        return one_word(label)
 
 
 class PrivacySettings(Section):
@@ -82,4 +49,6 @@ class PrivacySettings(Section):
 
 
 class ModelSettings(Section):
+    """How many model versions are kept."""
+
     keep: PositiveInt = 5

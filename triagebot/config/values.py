@@ -19,3 +19,9 @@ def parse_duration(value: object) -> timedelta:
 
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
 Precision = Annotated[float, Field(gt=0, le=1)]
+
+
+def one_word(label: str) -> str:
+    if any(c.isspace() or c in "[]," for c in label):
+        raise ValueError("a label is one word, without spaces, commas or brackets")
+    return label

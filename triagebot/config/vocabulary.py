@@ -1,5 +1,6 @@
 """The `[vocabulary]` section: what a tracker's own words mean. Letter case never matters."""
 
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -8,6 +9,8 @@ from adapters.settings import Section
 
 
 class Vocabulary(Section):
+    """The resolutions, statuses, levels and account names that the bot understands."""
+
     fixed: tuple[str, ...] = (
         *("fixed", "done", "implemented", "delivered", "resolved"),
         *("errata", "currentrelease", "nextrelease", "rawhide"),
@@ -29,16 +32,16 @@ class Vocabulary(Section):
     )
 
     def is_fixed(self, resolution: str | None) -> bool:
-        return _among(resolution, self.fixed)
+        return among(resolution, self.fixed)
 
     def is_duplicate(self, resolution: str | None) -> bool:
-        return _among(resolution, self.duplicate)
+        return among(resolution, self.duplicate)
 
     def is_open(self, report: Report) -> bool:
-        return not (report.resolved or report.resolution or _among(report.status, self.closed))
+        return not (report.resolved or report.resolution or among(report.status, self.closed))
 
     def is_unset(self, level: str | None) -> bool:
-        return not level or _among(level, self.unset)
+        return not level or among(level, self.unset)
 
     def rank(self, level: str | None) -> int | None:
         """A level's place on the scale, 0 the most severe; None if off it, as `enhancement` is."""
@@ -54,5 +57,6 @@ def _matches(word: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(word.casefold(), pattern.casefold()) for pattern in patterns)
 
 
-def _among(word: str | None, words: tuple[str, ...]) -> bool:
+def among(word: str | None, words: Iterable[str]) -> bool:
+    """Tell whether the word is one of these, in any letter case."""
     return word is not None and word.casefold() in map(str.casefold, words)

@@ -7,7 +7,7 @@ from random import Random
 from msgspec.structs import replace
 
 from adapters.report import Change, Comment, Person, Report
-from triagebot.demo.wording import TOPICS, Bug, describe, describe_vaguely, invent_bug
+from triagebot.demo.bugs import TOPICS, Bug, describe, describe_vaguely, invent_bug
 
 PRODUCT = "Larkspur"
 END = datetime(2026, 6, 1, 9, tzinfo=UTC)

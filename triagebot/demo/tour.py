@@ -10,18 +10,19 @@ from rich.rule import Rule
 
 from triagebot.clock import Clock
 from triagebot.config import Config
-from triagebot.config.loading import load_config
-from triagebot.config.questions import EncoderSettings
+from triagebot.config.learning import EncoderSettings
 from triagebot.demo.sample import PEOPLE, PRODUCT, Sample, generate
-from triagebot.desk import queue, queue_views
-from triagebot.desk.candidates import heading
-from triagebot.desk.desk import Desk
-from triagebot.desk.explain import comment_of, explain, verdict
-from triagebot.desk.screen import line, show
 from triagebot.errors import UserError
+from triagebot.features.text.encoder import open_encoder
 from triagebot.service.daemon import run_once
 from triagebot.storage.history import History
-from triagebot.text.encoder import open_encoder
+from triagebot.tasks.registry import load_config
+from triagebot.triage import queue
+from triagebot.triage.context import AppContext
+from triagebot.views import queue as queue_views
+from triagebot.views.candidates import heading
+from triagebot.views.explain import comment_of, explain, verdict
+from triagebot.views.screen import line, show
 
 _QUEUE_ROWS = 8
 _PAST_THE_WAIT = timedelta(minutes=15)  # so that the new reports are due at once
@@ -82,21 +83,21 @@ def _fetch_encoder() -> None:
 
 
 def _show_results(config: Config, sample: Sample, now: datetime) -> None:
-    with closing(Desk(config, now)) as desk:
+    with closing(AppContext(config, now)) as app:
         _step("2. What it wrote on the new reports")
         for report in sample.arrivals:
-            decision = desk.ledger.decisions.get(report.id)
+            decision = app.ledger.decisions.get(report.id)
             assert decision, "every report from answer_from on is decided"
             words = comment_of(decision) if decision.comment else line(f"{verdict(decision)}.")
             show(heading(report))
             show(Padding(words, (0, 0, 1, 2), expand=False))
 
         _step(f"3. triagebot queue --limit {_QUEUE_ROWS}")
-        entries, total = queue.build(desk, limit=_QUEUE_ROWS)
+        entries, total = queue.build(app, limit=_QUEUE_ROWS)
         queue_views.print_table(entries, total, now)
 
         _step(f"4. triagebot explain {sample.duplicate.name}")
-        show(explain(desk, sample.duplicate.id))
+        show(explain(app, sample.duplicate.id))
 
 
 def _step(title: str) -> None:

@@ -1,6 +1,6 @@
 """Runs a backtest: chooses the span, replays it, and keeps every answer for judging."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,20 +8,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from adapters.report import Report
-from triagebot.card import ModelCard
 from triagebot.config import Config
 from triagebot.errors import UserError
-from triagebot.evaluation.baselines import BASELINES
-from triagebot.evaluation.methods import variants
-from triagebot.evaluation.rehearsal import Rehearsal, Turn
+from triagebot.evaluation.contest import Contest, Entry
+from triagebot.evaluation.judging import Judge
+from triagebot.evaluation.methods import simple_baselines, variants
 from triagebot.evaluation.replay import replay
-from triagebot.evaluation.rivals import Contest, Entry
-from triagebot.evaluation.truth import Truth
-from triagebot.evidence.own import without_own
+from triagebot.evaluation.simulator import PolicySimulator, Turn
+from triagebot.features.outcomes import Outcomes
+from triagebot.features.own import without_own
+from triagebot.features.text.corpus_index import CorpusIndex
+from triagebot.features.text.encoded_text import source_of
+from triagebot.ml.card import ModelCard
+from triagebot.ml.truth import GroundTruth
 from triagebot.storage.history import History
-from triagebot.suggestion import Suggestion
-from triagebot.text.library import Library
-from triagebot.text.reading import source_of
+from triagebot.storage.predictions import Suggestion
+from triagebot.tasks.evaluation import Answers, TaskEvaluation
+from triagebot.tasks.registry import enabled_tasks
 from triagebot.triage.policy import depth
 
 FEWEST_BEFORE, FEWEST_REPLAYED = 60, 20
@@ -29,13 +32,19 @@ FEWEST_BEFORE, FEWEST_REPLAYED = 60, 20
 
 @dataclass(frozen=True)
 class Backtest:
+    """Everything that a replay produced."""
+
     config: Config
-    truth: Truth
+    truth: GroundTruth
+    evaluations: dict[str, TaskEvaluation]  # by enabled task
     cards: list[ModelCard]  # of each training
     answers: list[Suggestion]  # like the turns, one for each of `truth.reports`
     turns: list[Turn]
     baselines: list[Entry]
     methods: list[Entry]
+
+    def answers_of(self, task: str) -> Answers:
+        return [answer.of(task) for answer in self.answers]
 
 
 def backtest(
@@ -51,23 +60,41 @@ def backtest(
     with ExitStack() as opened:
         history = opened.enter_context(closing(History(config.state_dir)))
         bots, people = history.own_accounts(), history.people()
-        known = [without_own(report, bots) for report in history.reports()]
+        stored = history.reports()
+        known = [without_own(report, bots) for report in stored]
         first, start = _span(len(known), last, before)
         if first:
             known, start = known[first:], start - first
             history = opened.enter_context(_younger(history, known, config))
 
-        engine = Contest(config, history, [*BASELINES, *(variants(config) if methods else ())])
-        rehearsal = Rehearsal(config, known, start, people)
+        simple = list(simple_baselines(config))
+        engine = Contest(config, history, [*simple, *(variants(config) if methods else ())])
+        simulator = PolicySimulator(config, known, start, people)
         answers, turns = [], []
         for filed, answer in replay(engine, known, start, trainings=trainings, top=depth(config)):
             answers.append(answer)
-            turns.append(rehearsal.turn(filed, answer, engine.cards[-1], engine))
-            engine.put_to_rivals(filed)
+            turns.append(simulator.turn(filed, answer, engine.cards[-1], engine))
+            engine.put_to_baselines(filed)
         entries = engine.finish()
-        truth = Truth(known, start, config, engine.accounts(now).not_people())
-    baselines, others = entries[: len(BASELINES)], entries[len(BASELINES) :]
-    return Backtest(config, truth, engine.cards, answers, turns, baselines, others)
+        not_people = engine.accounts(now).not_people()
+        judge = Judge(config, Outcomes(known, config, not_people), bots, people, _end(stored))
+        truth = ground_truth(judge, known, stored[start - len(known) :], not_people)
+    evaluations = {t.name: t.evaluation_class()(t, truth) for t in enabled_tasks(config)}
+    baselines, others = entries[: len(simple)], entries[len(simple) :]
+    return Backtest(config, truth, evaluations, engine.cards, answers, turns, baselines, others)
+
+
+def ground_truth(
+    judge: Judge, known: Sequence[Report], replayed: Sequence[Report], not_people: Collection[str]
+) -> GroundTruth:
+    wait = judge.config.schedule.wait
+    outcomes = [judge.outcome(report, report.created + wait) for report in replayed]
+    return GroundTruth(judge.config, known, outcomes, judge.labels, sorted(not_people))
+
+
+def _end(reports: Sequence[Report]) -> datetime:
+    """An export's outcomes stop at its own end, however long ago that was."""
+    return max(report.resolved or report.created for report in reports)
 
 
 def _span(size: int, last: float, before: int | None) -> tuple[int, int]:
@@ -100,7 +127,7 @@ def _younger(history: History, reports: Sequence[Report], config: Config) -> Ite
     """A history of these reports alone. Their readings carry over; their edges must not."""
     with TemporaryDirectory() as folder, closing(History(Path(folder))) as young:
         young.store(reports)
-        digest = Library(config.encoder, young.readings).encoder_digest
+        digest = CorpusIndex(config.encoder, young.readings).encoder_digest
         sources = ((r.id, source_of(r.as_filed(), digest)) for r in reports)
         young.readings.store(
             (id, source, body)

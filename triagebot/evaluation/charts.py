@@ -6,26 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from triagebot.arrays import Array
-from triagebot.card import Question
 from triagebot.evaluation.backtest import Backtest
-from triagebot.evaluation.figures import FIGURES, HEADLINE, MEANINGS, judged
 from triagebot.evaluation.findings import BOT
-from triagebot.evaluation.statistics import Bets, curve
-from triagebot.evaluation.truth import Answers, Truth
+from triagebot.ml.metrics import ScoredPredictions, curve
+from triagebot.tasks.evaluation import Answers
 
 _FEWEST = 5  # reports behind a point
 _MOST_POINTS = 120
 _PERIODS, _REPORTS_TO_A_PERIOD = 8, 40
-# What is claimed, and the reports of which a share is covered.
-_CLAIMS: dict[Question, tuple[str, str]] = {
-    "duplicates": ("The first candidate is the same bug", "Share of reports flagged"),
-    "severity": ("The report is severe", "Share of reports called severe"),
-    "fixers": ("The first choice fixes it", "Share of fixed reports assigned"),
-}
 
 
 @dataclass(frozen=True)
 class Point:
+    """A place in the unit square."""
+
     x: float
     y: float
     hint: str = ""  # a point that has one is drawn as a dot
@@ -34,7 +28,9 @@ class Point:
 
 @dataclass(frozen=True)
 class Chart:
-    question: Question
+    """One chart about one task."""
+
+    task: str
     subject: str
     x_label: str
     x_ticks: dict[float, str]
@@ -42,39 +38,42 @@ class Chart:
     diagonal: bool = False
 
 
-def precision_chart(run: Backtest, question: Question) -> Chart:
+def precision_chart(run: Backtest, task: str) -> Chart:
+    evaluation = run.evaluations[task]
     everyone = np.ones((1, len(run.answers)))
-    bets = {name: _bets(run.truth, question, a) for name, a in _contenders(run, question)}
-    size = max(1, len(bets[BOT].at))
+    scored = {name: evaluation.scored(a) for name, a in _contenders(run, task)}
+    size = max(1, len(scored[BOT].at))
     # Where few claims can be right, all that matters happens at the left edge.
-    wanted = 3 * bets[BOT].right.sum() / size
+    wanted = 3 * scored[BOT].right.sum() / size
     width = next((w for w in (0.1, 0.2, 0.4, 0.6) if w >= wanted), 1.0)
 
-    def line(bets: Bets) -> list[Point]:
-        right, made = (counts[0] for counts in curve(everyone, bets))
+    def line(scored: ScoredPredictions) -> list[Point]:
+        right, made = (counts[0] for counts in curve(everyone, scored))
         shown = np.flatnonzero((made >= _FEWEST) & (made <= width * size))
         shown = shown[:: len(shown) // _MOST_POINTS + 1]
         return [Point(made[n] / size / width, right[n] / made[n]) for n in shown]
 
-    lines = {name: line(theirs) for name, theirs in bets.items()}
-    return Chart(question, *_CLAIMS[question], _percents(width), lines)
+    lines = {name: line(theirs) for name, theirs in scored.items()}
+    return Chart(task, evaluation.claim, evaluation.coverage, _percents(width), lines)
 
 
-def calibration_chart(run: Backtest, question: Question) -> Chart:
-    bets = _bets(run.truth, question, run.answers)
+def calibration_chart(run: Backtest, task: str) -> Chart:
+    evaluation = run.evaluations[task]
+    scored = evaluation.scored(run.answers_of(task))
     points = []
-    for within in bets.bins.T:
+    for within in scored.bins.T:
         if (count := int(within.sum())) >= _FEWEST:
-            said, right = bets.chance[within].mean(), bets.right[within].mean()
+            said, right = scored.chance[within].mean(), scored.right[within].mean()
             hint = f"Said {said:.0%}, and was right on {right:.0%} of {count:,}"
-            points.append(Point(said, right, hint, (count / len(bets.at)) ** 0.5))
-    subject = _CLAIMS[question][0]
-    return Chart(question, subject, "Probability given", _percents(1), {BOT: points}, diagonal=True)
+            points.append(Point(said, right, hint, (count / len(scored.at)) ** 0.5))
+    subject = evaluation.claim
+    return Chart(task, subject, "Probability given", _percents(1), {BOT: points}, diagonal=True)
 
 
-def time_chart(run: Backtest, question: Question) -> Chart:
+def time_chart(run: Backtest, task: str) -> Chart:
     """Periods hold equally many reports, and lie where their mean filing time does."""
-    reports, counted = run.truth.reports, _behind_headline(run.truth, question)
+    evaluation = run.evaluations[task]
+    reports, counted = run.truth.reports, evaluation.behind_headline
     count = int(np.clip(counted.sum() // _REPORTS_TO_A_PERIOD, 2, _PERIODS))
     periods = np.eye(count)[np.arange(len(reports)) * count // len(reports)].T
     first, length = reports[0].created, reports[-1].created - reports[0].created
@@ -82,7 +81,7 @@ def time_chart(run: Backtest, question: Question) -> Chart:
     places, sizes = periods @ along / periods.sum(axis=1), periods @ counted
 
     def line(name: str, answers: Answers) -> list[Point]:
-        values = FIGURES[question](run.truth, answers, periods)[HEADLINE[question]]
+        values = evaluation.metrics(answers, periods)[evaluation.headline]
         return [
             Point(x, y, f"{y:.0%} of {size:,.0f} reports" if name == BOT else "")
             for x, y, size in zip(places, values, sizes, strict=True)
@@ -91,34 +90,23 @@ def time_chart(run: Backtest, question: Question) -> Chart:
 
     spelling = "%b %Y" if length.days > 120 else "%d %b"
     ticks = {x: f"{first + x * length:{spelling}}" for x in (0.0, 0.5, 1.0)}
-    lines = {name: line(name, answers) for name, answers in _contenders(run, question)}
-    return Chart(question, MEANINGS[HEADLINE[question]], "Filed", ticks, lines)
+    lines = {name: line(name, answers) for name, answers in _contenders(run, task)}
+    return Chart(task, evaluation.titles[evaluation.headline], "Filed", ticks, lines)
 
 
-def headline_by(run: Backtest, question: Question, masks: Array) -> list[tuple[float, int] | None]:
+def headline_by(run: Backtest, task: str, masks: Array) -> list[tuple[float, int] | None]:
     """For each mask the headline figure and the reports behind it, unless they are too few."""
-    values = FIGURES[question](run.truth, run.answers, masks)[HEADLINE[question]]
+    evaluation = run.evaluations[task]
+    values = evaluation.metrics(run.answers_of(task), masks)[evaluation.headline]
     return [
         (float(value), int(size)) if size >= _FEWEST and not np.isnan(value) else None
-        for value, size in zip(values, masks @ _behind_headline(run.truth, question), strict=True)
+        for value, size in zip(values, masks @ evaluation.behind_headline, strict=True)
     ]
 
 
-def _behind_headline(truth: Truth, question: Question) -> Array:
-    if question == "severity":  # its AUC leaves the usual level out
-        return np.array([band in ("severe", "minor") for band in truth.bands])
-    return judged(truth, question)
-
-
-def _bets(truth: Truth, question: Question, answers: Answers) -> Bets:
-    if question == "severity":
-        return truth.severe(answers)
-    return truth.first_fixers(answers) if question == "fixers" else truth.first_duplicates(answers)
-
-
-def _contenders(run: Backtest, question: Question) -> Iterator[tuple[str, Answers]]:
-    yield BOT, run.answers
-    yield from ((e.name, e.answers) for e in run.baselines if e.question == question)
+def _contenders(run: Backtest, task: str) -> Iterator[tuple[str, Answers]]:
+    yield BOT, run.answers_of(task)
+    yield from ((e.name, e.answers) for e in run.baselines if e.task == task)
 
 
 def _percents(width: float) -> dict[float, str]:

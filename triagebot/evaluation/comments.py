@@ -1,111 +1,69 @@
 """How many reports would have had a comment, and how often each section would have been right."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 from msgspec import Struct
 
-from triagebot.config.vocabulary import Vocabulary
-from triagebot.evaluation.rehearsal import Turn
-from triagebot.evaluation.truth import Truth
-
-Section = Literal["likely", "similar", "severity", "fixers"]
-SECTIONS: tuple[Section, ...] = get_args(Section)
+from triagebot.config import Config
+from triagebot.evaluation.judging import verdicts
+from triagebot.evaluation.simulator import Turn
+from triagebot.ml.truth import GroundTruth
+from triagebot.tasks.evaluation import JudgedComment, TaskEvaluation
+from triagebot.tasks.registry import comment_sections
 
 
 @dataclass(frozen=True)
-class Marked:
+class JudgedTurn(JudgedComment):
     """A report that was due, and how its comment fared."""
 
-    at: int  # its position in the replay
     turn: Turn
-    needed_help: bool
-    repeated: bool
-    move: int | None  # people's change to the severity: 1 up, -1 down; None where it is unknown
-    verdicts: dict[Section, bool | None]  # of the sections shown; None where nobody can tell
+    needed_help: bool  # it had no owner yet, and its reporter did not fix it
 
 
 class SectionTally(Struct, frozen=True):
+    """How often one section was shown, could be judged, and was right."""
+
     shown: int
     judged: int
     right: int
 
 
 class Tally(Struct, frozen=True):
+    """The comments on a set of reports."""
+
     reports: int
     too_late: int  # closed or touched by a person before the wait was over
     comments: int
-    sections: dict[Section, SectionTally]
-    duplicates_shown: int  # reports with a likely or a similar section
-    duplicates: int  # reports that repeat an older one
-    duplicates_named: int  # those of them whose comment names a right older report
-    left_alone_right: int  # judged severity hints where people kept the level
-    raised: int  # reports whose level people raised
-    raised_hinted: int
+    sections: dict[str, SectionTally]
+    counts: dict[str, int]  # what the tasks count beyond that
 
 
-def mark(turns: Sequence[Turn], truth: Truth, vocabulary: Vocabulary) -> list[Marked]:
-    return [_mark(n, turn, truth, vocabulary) for n, turn in enumerate(turns) if turn.due]
-
-
-def _mark(n: int, turn: Turn, truth: Truth, vocabulary: Vocabulary) -> Marked:
-    final, shown, fixer = truth.reports[n], turn.plan.shown, truth.fixers[n]
-    move = None
-    if not truth.undated[n]:
-        move = _move(turn.report.severity, final.severity, truth, vocabulary)
-
-    def same_bug(ids: Sequence[str]) -> bool | None:
-        found = any(truth.outcomes.same_bug(final.id, id) for id in ids)
-        return None if truth.unlinked[n] else found
-
-    verdicts: dict[Section, bool | None] = {
-        "likely": same_bug(shown.likely),
-        "similar": same_bug(shown.similar),
-        "severity": None if move is None else move == (1 if shown.upwards else -1),
-        "fixers": None if fixer is None else fixer in shown.fixers,
-    }
-    return Marked(
-        at=n,
-        turn=turn,
-        needed_help=not turn.owned and not truth.self_fixed[n],
-        repeated=bool(truth.repeated[n]),
-        move=move,
-        verdicts={section: v for section, v in verdicts.items() if getattr(shown, section)},
-    )
-
-
-def _move(
-    before: str | None, after: str | None, truth: Truth, vocabulary: Vocabulary
-) -> int | None:
-    """As in the hints, an unset level counts as the usual one."""
-    usual = next((name for name in truth.scale.levels if truth.scale.band(name) == "normal"), None)
-    old, new = (vocabulary.rank(usual if vocabulary.is_unset(x) else x) for x in (before, after))
-    if old is None:
-        return None
-    # Off the scale, as `enhancement` is, lies below all of it.
-    return -1 if new is None else (new < old) - (new > old)
-
-
-def tally(marked: Sequence[Marked]) -> Tally:
-    def section(name: Section) -> SectionTally:
-        verdicts = [m.verdicts[name] for m in marked if name in m.verdicts]
-        return SectionTally(
-            len(verdicts), len(verdicts) - verdicts.count(None), verdicts.count(True)
+def judge_turns(turns: Sequence[Turn], truth: GroundTruth) -> list[JudgedTurn]:
+    return [
+        JudgedTurn(
+            at=n,
+            outcome=outcome,
+            verdicts=verdicts(turn.plan.shown, outcome, truth.config),
+            turn=turn,
+            needed_help=not turn.owned and not truth.labels.is_self_fixed(outcome.final),
         )
+        for n, (turn, outcome) in enumerate(zip(turns, truth.outcomes, strict=True))
+        if turn.due
+    ]
 
-    def named(m: Marked) -> bool:
-        return bool(m.verdicts.get("likely") or m.verdicts.get("similar"))
+
+def tally(
+    judged: Sequence[JudgedTurn], evaluations: Iterable[TaskEvaluation], config: Config
+) -> Tally:
+    def section(name: str) -> SectionTally:
+        found = [one.verdicts[name] for one in judged if name in one.verdicts]
+        return SectionTally(len(found), len(found) - found.count(None), found.count(True))
 
     return Tally(
-        reports=len(marked),
-        too_late=sum(not m.turn.new for m in marked),
-        comments=sum(bool(m.turn.plan) for m in marked),
-        sections={name: section(name) for name in SECTIONS},
-        duplicates_shown=sum(bool(m.turn.plan.likely or m.turn.plan.similar) for m in marked),
-        duplicates=sum(m.repeated for m in marked),
-        duplicates_named=sum(m.repeated and named(m) for m in marked),
-        left_alone_right=sum("severity" in m.verdicts and m.move == 0 for m in marked),
-        raised=sum(m.move == 1 for m in marked),
-        raised_hinted=sum(m.move == 1 and bool(m.verdicts.get("severity")) for m in marked),
+        reports=len(judged),
+        too_late=sum(not one.turn.new for one in judged),
+        comments=sum(bool(one.turn.plan) for one in judged),
+        sections={s.name: section(s.name) for _, s in comment_sections(config)},
+        counts={name: n for e in evaluations for name, n in e.comment_counts(judged).items()},
     )

@@ -2,42 +2,47 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from triagebot.arrays import Array
-from triagebot.card import Question
-from triagebot.config.questions import Band
 from triagebot.evaluation.backtest import Backtest
-from triagebot.evaluation.comments import Tally, mark, tally
-from triagebot.evaluation.figures import FIGURES, Figures, judged
+from triagebot.evaluation.comments import Tally, judge_turns, tally
 from triagebot.evaluation.methods import CONFIGURED
-from triagebot.evaluation.statistics import Estimate, resamples
-from triagebot.severity.scale import BANDS
-from triagebot.triage.policy import sections_off
+from triagebot.ml.metrics import Estimate, resamples
+from triagebot.tasks.evaluation import Metrics
+from triagebot.tasks.registry import sections_off
 
 BOT = "triagebot"
 _SETTLING = timedelta(days=45)
 _WORTH_A_NOTE = 0.05  # of the replayed reports
 
-Estimates = dict[str, Estimate]  # by figure; one that no report stands behind is left out
+Estimates = dict[str, Estimate]  # by metric; one that no report stands behind is left out
 
 
-class Method(Struct, frozen=True):
+class Method(Struct, frozen=True, rename={"metrics": "figures"}):
+    """How one value of a task's settings did, and what it cost."""
+
     name: str
-    figures: Estimates
+    metrics: Estimates
     gains: Estimates  # over the settings as configured, on the same resampled reports
     training_seconds: float
     answer_seconds: float
 
 
-class Scores(Struct, frozen=True):
-    reports: int  # on which people have answered this question
-    figures: dict[str, Estimates]  # the bot's, then each baseline's
+class Scores(Struct, frozen=True, rename={"metrics": "figures"}):
+    """One task's metrics."""
+
+    reports: int  # on which people have shown the right answer
+    metrics: dict[str, Estimates]  # the bot's, then each baseline's
     methods: list[Method]
 
 
-class Findings(Struct, frozen=True):
+class Findings(Struct, frozen=True, rename={"tasks": "questions"}):
+    """The whole result of a backtest."""
+
     reports: int
     first: datetime
     last: datetime
@@ -45,42 +50,48 @@ class Findings(Struct, frozen=True):
     trainings: int
     needed_help: Tally
     all_due: Tally
-    questions: dict[Question, Scores]
+    tasks: dict[str, Scores]
     notes: list[str]
-    bands: dict[Band, list[str]]
     not_people: list[str]
+    details: dict[str, object]  # further facts from the tasks
+
+    def as_json(self) -> dict[str, object]:
+        """Return it with the tasks' own keys beside the common ones."""
+        found: dict[str, Any] = msgspec.to_builtins(self)
+        for name in "needed_help", "all_due":
+            found[name].update(found[name].pop("counts"))
+        found.update(found.pop("details"))
+        return found
 
 
 def findings_of(run: Backtest) -> Findings:
-    truth, scale = run.truth, run.truth.scale
-    marked = mark(run.turns, truth, run.config.vocabulary)
+    truth, evaluations = run.truth, run.evaluations.values()
+    judged = judge_turns(run.turns, truth)
     weights = resamples(len(truth.reports))
-    enabled = [question for question in FIGURES if getattr(run.config, question).enabled]
     return Findings(
         reports=len(truth.reports),
         first=truth.reports[0].created,
         last=truth.reports[-1].created,
         history=run.cards[0].reports,
         trainings=len(run.cards),
-        needed_help=tally([m for m in marked if m.needed_help]),
-        all_due=tally(marked),
-        questions={question: _scores(run, question, weights) for question in enabled},
+        needed_help=tally([one for one in judged if one.needed_help], evaluations, run.config),
+        all_due=tally(judged, evaluations, run.config),
+        tasks={task: _scores(run, task, weights) for task in run.evaluations},
         notes=list(_notes(run)),
-        bands={band: [x for x in scale.levels if scale.band(x) == band] for band in BANDS},
         not_people=truth.not_people,
+        details={key: value for e in evaluations for key, value in e.details().items()},
     )
 
 
-def _scores(run: Backtest, question: Question, weights: Array) -> Scores:
-    measure, truth = FIGURES[question], run.truth
-    figures = {BOT: _estimates(measure(truth, run.answers, weights))}
-    for entry in run.baselines:
-        if entry.question == question:
-            found = _estimates(measure(truth, entry.answers, weights))
-            # Their scores do not claim to be probabilities.
-            figures[entry.name] = {k: v for k, v in found.items() if not k.endswith("_ece")}
-    entries = [entry for entry in run.methods if entry.question == question]
-    values = {entry.name: measure(truth, entry.answers, weights) for entry in entries}
+def _scores(run: Backtest, task: str, weights: Array) -> Scores:
+    evaluation = run.evaluations[task]
+    metrics = {BOT: _estimates(evaluation.metrics(run.answers_of(task), weights))}
+    for entry in (entry for entry in run.baselines if entry.task == task):
+        found = _estimates(evaluation.metrics(entry.answers, weights))
+        # Their scores do not claim to be probabilities.
+        metrics[entry.name] = {k: v for k, v in found.items() if not k.endswith("_ece")}
+    entries = [entry for entry in run.methods if entry.task == task]
+    values = {entry.name: evaluation.metrics(entry.answers, weights) for entry in entries}
     methods = [
         Method(
             entry.name,
@@ -91,34 +102,32 @@ def _scores(run: Backtest, question: Question, weights: Array) -> Scores:
         )
         for entry in entries
     ]
-    return Scores(int(judged(truth, question).sum()), figures, methods)
+    return Scores(int(evaluation.judged.sum()), metrics, methods)
 
 
-def _estimates(figures: Figures) -> Estimates:
-    return {name: found for name, values in figures.items() if (found := Estimate.of(values))}
+def _estimates(metrics: Metrics) -> Estimates:
+    return {name: found for name, values in metrics.items() if (found := Estimate.of(values))}
 
 
 def _notes(run: Backtest) -> Iterator[str]:
-    """What a reader must know before trusting the figures."""
-    truth, reports, card = run.truth, run.truth.reports, run.cards[-1]
-    if (undated := truth.undated.sum()) >= _WORTH_A_NOTE * len(reports):
+    """Yield what a reader must know before trusting the figures."""
+    reports, card = run.truth.reports, run.cards[-1]
+    undated = sum(not outcome.has_changes for outcome in run.truth.outcomes)
+    if undated >= _WORTH_A_NOTE * len(reports):
         yield (
             f"{undated:,} of the {len(reports):,} reports came without their changes, which"
             " flatters the figures: the bot saw their text and component as people later"
-            " corrected them, and took each to have no owner yet. Severity hints cannot be judged"
-            " on them. `triagebot sync` fetches the changes."
+            " corrected them, and took each to have no owner yet. A suggestion to change a field"
+            " cannot be judged on them. `triagebot sync` fetches the changes."
         )
-    if truth.unlinked.any():
-        yield (
-            f"Closed as a duplicate, without saying of what: {truth.unlinked.sum():,}. What the"
-            " bot offered for those is counted neither right nor wrong."
-        )
+    for evaluation in run.evaluations.values():
+        yield from evaluation.notes()
     recent = (r for r in reports if r.created > reports[-1].created - _SETTLING)
     unsettled = sum(map(run.config.vocabulary.is_open, recent))
     if unsettled >= _WORTH_A_NOTE * len(reports):
         yield (
-            f"{unsettled:,} of the reports are recent and still open. Duplicates and severity"
-            " hints that people have yet to confirm count as wrong, so the bot may be better."
+            f"{unsettled:,} of the reports are recent and still open. In the ranked lists, what"
+            " people have yet to confirm counts as wrong, so the bot may be better."
         )
     if left_out := sum(not turn.due for turn in run.turns):
         yield (
@@ -126,9 +135,9 @@ def _notes(run: Backtest) -> Iterator[str]:
             " not in the comments."
         )
     off = sections_off(card, run.config)
-    for question in FIGURES:
-        if question in off:
-            why = card.limits.get(question, off[question])
-            yield f"The newest model never shows the {question} section: {why}."
-        elif question in card.limits:
-            yield f"The newest model's limit on {question}: {card.limits[question]}."
+    for task in run.evaluations:
+        if task in off:
+            why = card.limits.get(task, off[task])
+            yield f"The newest model never shows the {task} section: {why}."
+        elif task in card.limits:
+            yield f"The newest model's limit on {task}: {card.limits[task]}."

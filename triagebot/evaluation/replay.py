@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from adapters.report import Report
-from triagebot.engine import Engine
-from triagebot.model import Model
-from triagebot.suggestion import Suggestion
+from triagebot.storage.predictions import Suggestion
+from triagebot.tasks.engine import Engine
+from triagebot.tasks.model import Model
 
 
 def replay(

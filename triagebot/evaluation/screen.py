@@ -5,32 +5,31 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from triagebot.desk.screen import line, show, table
-from triagebot.evaluation import wording
+from triagebot.evaluation import tables
+from triagebot.evaluation.backtest import Backtest
 from triagebot.evaluation.findings import Findings
-from triagebot.evaluation.wording import Cell, Sheet
+from triagebot.evaluation.tables import Cell, Sheet
+from triagebot.views.screen import line, show, table
 
 _CELL_WIDTH = 16  # a header wraps, so that the tables fit 80 columns
 
 
-def print_findings(found: Findings) -> None:
-    show(*_parts(found))
+def print_findings(run: Backtest, found: Findings) -> None:
+    show(*_parts(run, found))
 
 
-def _parts(found: Findings) -> Iterator[RenderableType]:
-    yield line(wording.span(found))
-    for title, tally in wording.groups(found).items():
+def _parts(run: Backtest, found: Findings) -> Iterator[RenderableType]:
+    yield line(tables.span(found))
+    for title, tally in tables.groups(found).items():
         rows = table("", "")
         rows.columns[0].no_wrap = True
-        for label, sentence in wording.sentences(tally):
+        for label, sentence in tables.sentences(tally, run.evaluations.values()):
             rows.add_row(line(label), line(sentence))
         yield from ("", line(title, "bold"), rows)
     for note in found.notes:
         yield from ("", line(f"Note: {note}", "yellow"))
-    questions = found.questions.items()
-    yield from _sheets([wording.ranking(*pair) for pair in questions], wording.RANKING_KEY, " ")
-    compared = (wording.comparison(*pair) for pair in questions)
-    yield from _sheets([sheet for sheet in compared if sheet.rows], wording.COMPARISON_KEY, "\n")
+    yield from _sheets(tables.rankings(run, found), tables.RANKING_KEY, " ")
+    yield from _sheets(tables.comparisons(run, found), tables.COMPARISON_KEY, "\n")
 
 
 def _sheets(sheets: Sequence[Sheet], key: str, gap: str) -> Iterator[RenderableType]:

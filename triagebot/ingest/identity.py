@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from datetime import timedelta
 
 from msgspec import Struct
@@ -93,15 +92,9 @@ def differences(tracker: Tracker, history: History, ledger: Ledger) -> list[str]
 
 def _identity(config: Config) -> Identity:
     settings = config.tracker
-    addresses: tuple[str, ...] = (_address(settings.url),)
-    if settings.kind == "local":  # the file may be moved together with the state, or left behind
-        addresses = str(settings.path.absolute()), os.path.relpath(settings.path, config.state_dir)
-    options = json.dumps(settings.options, sort_keys=True, default=str)
-    return Identity(settings.kind, addresses, hashlib.sha256(options.encode()).hexdigest())
-
-
-def _address(url: str) -> str:
-    return url.rstrip("/").casefold()
+    options = json.dumps(settings.options, sort_keys=True, default=str).encode()
+    digest = hashlib.sha256(options).hexdigest()
+    return Identity(settings.kind, settings.addresses(config.state_dir), digest)
 
 
 def _recorded(history: History, ledger: Ledger) -> list[Identity]:
@@ -110,5 +103,5 @@ def _recorded(history: History, ledger: Ledger) -> list[Identity]:
     # History format 1 kept the kind and the address with the sync's cursor.
     site = json.loads(history.notes.get("sync.scope") or "{}").get("site")
     if site and len(history) and (site[1] or ledger.writes.any()):
-        return [Identity(site[0], (_address(site[1]),) if site[1] else ())]
+        return [Identity(site[0], (site[1].rstrip("/").casefold(),) if site[1] else ())]
     return []

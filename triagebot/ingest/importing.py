@@ -60,8 +60,8 @@ class Importer:
                 report = self._report(record, result)
             except BadRecord as error:
                 if not self._skip_bad:
-                    mend = "Nothing was stored from this file; --skip-bad leaves such rows out"
-                    raise ExportError(f"{error}. {mend}") from None
+                    hint = "Nothing was stored from this file; --skip-bad leaves such rows out"
+                    raise ExportError(f"{error}. {hint}") from None
                 result.counts["bad"] += 1
                 result.bad += [str(error)][: _BAD_ROWS_SHOWN - len(result.bad)]
                 continue

@@ -23,7 +23,7 @@ from triagebot.terminal import progress
 SWEPT = "sync.swept"
 UNFINISHED = "sync.unfinished"  # set while the first sync has stored only a part of the tracker
 _CURSOR = "sync.cursor"
-_SCOPE = "sync.scope"
+SCOPE = "sync.scope"
 _SWEPT_UP_TO = "sync.swept_up_to"
 _PEOPLE_READ = "sync.people_read"
 
@@ -182,7 +182,7 @@ class Sync:
             "reads": [sorted(settings.products), sorted(settings.readable_groups)],
             "severity_field": settings.severity_field,
         }
-        before = json.loads(history.notes.get(_SCOPE) or "{}")
+        before = json.loads(history.notes.get(SCOPE) or "{}")
         if identity.is_synced(history, self._ledger):
             identity.bind(self._config, history, self._ledger)
         if scope == before:
@@ -202,7 +202,7 @@ class Sync:
             # What is about to be read for the first time needs no sweep today.
             history.notes.set(SWEPT, None if len(history) else now.isoformat())
             history.notes.set(ACCOUNT, account)
-            history.notes.set(_SCOPE, json.dumps(scope))
+            history.notes.set(SCOPE, json.dumps(scope))
 
     def _sweep_soon(self) -> None:
         for note in (SWEPT, _SWEPT_UP_TO):
@@ -215,7 +215,7 @@ class Sync:
         up_to = history.notes.get(_SWEPT_UP_TO) or ""
         if not up_to:
             kept = held.union(*map(history.hidden, self.access.hidden_products()))
-            self._ledger.forget(self._ledger.decisions.known_ids() - kept)
+            self._ledger.forget(self._ledger.predictions.cited_ids() - kept)
             self._look_for_vanished()
         ids = sorted(id for id in held if id > up_to)
         gone = 0
@@ -241,7 +241,7 @@ class Sync:
 
     def _read_people(self, now: datetime) -> None:
         """Read those who may be suggested. Whoever a comment names is read again before it goes."""
-        recent = self._history.reports(since=now - 2 * self._config.fixers.inactive_after)
+        recent = self._history.reports(since=now - 2 * self._config.people.inactive_after)
         assignees = {report.assignee for report in recent}
         closers = {c.who for r in recent for c in r.history or () if c.field == "resolution"}
         names = {name for name in assignees | closers if name}

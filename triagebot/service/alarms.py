@@ -12,14 +12,15 @@ from tempfile import TemporaryFile
 
 from model_store import ModelStore
 from triagebot.config import Config
+from triagebot.formats import moment
 from triagebot.ingest import identity
 from triagebot.service import records, sections, versions
 from triagebot.service.summary import Health
-from triagebot.service.wording import moment
 from triagebot.storage.database import unscrubbed
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.visibility import HIDDEN_PRODUCTS
+from triagebot.tasks.registry import edited_fields
 from triagebot.triage.stops import CAPPED, COLLISION, REFUSED
 
 LATE_POLL = timedelta(minutes=30)  # or three polls, if that is longer
@@ -120,7 +121,7 @@ def _edits(config: Config, ledger: Ledger, now: datetime) -> Iterator[str]:
     sent = (w for w in ledger.writes.since(now - _REFUSALS_COUNT_FOR) if w.is_suggestion)
     latest = {w.edit.field: w for w in sent if w.edit and (w.state == "done" or REFUSED in w.note)}
     for field, write in latest.items():
-        if write.state == "dropped" and field in config.actions.edits:
+        if write.state == "dropped" and field in edited_fields(config):
             yield f"the bot could not set the {field} on report {write.id}, as {write.note}"
 
 

@@ -6,16 +6,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import datetime, timedelta
 
-from adapters.tracker import Finding, Tracker, open_tracker
-from triagebot.card import Claim, ModelCard
+from adapters.registry import open_tracker
+from adapters.tracker import Finding, Tracker, editable_fields
 from triagebot.config import Config
+from triagebot.config.vocabulary import among
 from triagebot.errors import EXPECTED
 from triagebot.ingest import identity
+from triagebot.ml.card import ModelCard
 from triagebot.service import alarms, versions
 from triagebot.service.schedule import next_run
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
-from triagebot.triage import policy, rules
+from triagebot.tasks.registry import TASKS, edited_fields, enabled_tasks
 from triagebot.triage.intake import Intake
 
 
@@ -43,17 +45,12 @@ def _settings(config: Config, now: datetime) -> Iterator[Finding]:
     read = config.tracker.products
     for setting in ("products", "live_products"):
         for product in getattr(config.answer, setting):
-            if read and not rules.among(product, read):
+            if read and not among(product, read):
                 detail = f"answer.{setting} names {product}: add it to tracker.products too"
                 yield Finding("settings", False, detail)
-    for field, section in (
-        ("link", "duplicates"),
-        ("label", "duplicates"),
-        ("severity", "severity"),
-        ("assignee", "fixers"),
-    ):
-        if field in config.actions.edits and not getattr(config, section).enabled:
-            detail = f"the {field} action follows its section: set {section}.enabled = true"
+    for name, task in TASKS.items():
+        for action in () if task.is_enabled(config) else task.actions(config):
+            detail = f"the {action.field} action follows its section: set {name}.enabled = true"
             yield Finding("settings", False, detail)
     next_run(config.schedule.retrain, now)
 
@@ -63,9 +60,12 @@ def _tracker(config: Config, now: datetime) -> Iterator[Finding]:
     if account := tracker.account():
         yield Finding("login", True, f"as {account}")
     else:
-        mend = "to go live, set $TRIAGEBOT_API_KEY or tracker.api_key_file"
-        yield Finding("login", config.dry_run, f"anonymous, which is enough for a dry run; {mend}")
-    yield from tracker.check(config.actions.edits)
+        hint = "to go live, set $TRIAGEBOT_API_KEY or tracker.api_key_file"
+        yield Finding("login", config.dry_run, f"anonymous, which is enough for a dry run; {hint}")
+    wanted, editable = edited_fields(config), editable_fields(tracker)
+    for field in (field for field in wanted if field not in editable):
+        yield Finding(f"set {field}", False, "this tracker's adapter cannot change that field")
+    yield from tracker.check([field for field in wanted if field in editable])
     with closing(History(config.state_dir)) as history, closing(Ledger(config.state_dir)) as ledger:
         identity.require_ours(config, history, ledger)
         yield _coverage(config, tracker, history, ledger, now)
@@ -91,7 +91,7 @@ def _coverage(
 
 def _encoder(config: Config) -> Iterator[Finding]:
     if config.encoder.enabled:
-        from triagebot.text.encoder import open_encoder
+        from triagebot.features.text.encoder import open_encoder
 
         open_encoder(config.encoder)
     yield Finding("encoder", True, config.encoder.model if config.encoder.enabled else "off")
@@ -112,22 +112,15 @@ def _model(config: Config) -> Iterator[Finding]:
 
 def _never_firing(card: ModelCard, config: Config) -> Iterator[Finding]:
     """What the config asks for by name fails. What is only on by default is marked as off."""
-    off = policy.sections_off(card, config)
-    for name, why in off.items():
-        asked = getattr(config, name).model_fields_set & {"enabled", "precision"}
-        yield Finding(name, not asked, f"is never shown: {why}", off=True)
-    actions = config.actions
-    claims: dict[str, tuple[str, Claim, float]] = {
-        "assignee": ("fixers", "assignee", actions.assign_precision),
-        "severity": ("severity", "raise", actions.severity_precision),
-        "link": ("duplicates", "duplicate", actions.link_precision),
-        "label": ("duplicates", "duplicate", actions.label_precision),
-    }
-    for field in actions.edits:
-        section, claim, precision = claims[field]
-        unshown = f"the {section} section is never shown" if section in off else None
-        if why_not := policy.why_not_claimed(card, claim, precision, 1.0) or unshown:
-            yield Finding(f"set {field}", False, f"can never happen: {why_not}")
+    for task in enabled_tasks(config):
+        if why := task.why_never_shown(card, config):
+            given = config.get(task.Settings).model_fields_set
+            asked = any(key.endswith(("enabled", "precision")) for key in given)
+            yield Finding(task.name, not asked, f"is never shown: {why}", off=True)
+        unshown = why and f"the {task.name} section is never shown"
+        for action in task.actions(config):
+            if why_not := card.why_not(action.kind, action.precision) or unshown:
+                yield Finding(f"set {action.field}", False, f"can never happen: {why_not}")
 
 
 def _state(config: Config, now: datetime) -> Iterator[Finding]:

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from datetime import timedelta
 from math import hypot
 
-from triagebot.card import ModelCard, Question, Score
 from triagebot.config import Config
+from triagebot.ml.card import ModelCard, Score
+from triagebot.tasks.registry import TASKS
 
 ENOUGH_LABELS = 50
 STANDARD_ERRORS = 2
@@ -20,16 +21,16 @@ COMPARABLE_FOR = timedelta(days=60)
 
 def objections(new: ModelCard, active: ModelCard | None, config: Config) -> list[str]:
     return [
-        f"{question}: {score.figure} is {score.value:.2f}, clearly below {rival}"
-        for question, score in new.scores.items()
-        if getattr(config, question).enabled and score.count >= ENOUGH_LABELS
-        for rival in _clearly_better(question, new, active)
+        f"{task}: {score.figure} is {score.value:.2f}, clearly below {better}"
+        for task, score in new.scores.items()
+        if TASKS[task].is_enabled(config) and score.count >= ENOUGH_LABELS
+        for better in _clearly_better(task, new, active)
     ]
 
 
-def _clearly_better(question: Question, new: ModelCard, active: ModelCard | None) -> Iterator[str]:
-    score = new.scores[question]
-    old = active.scores.get(question) if active else None
+def _clearly_better(task: str, new: ModelCard, active: ModelCard | None) -> Iterator[str]:
+    score = new.scores[task]
+    old = active.scores.get(task) if active else None
     # Where the active model lost to the baseline too, keeping it would gain nothing.
     if _loses_to_baseline(score) and not (old and _loses_to_baseline(old)):
         yield f"the simple baseline's {score.baseline:.2f}"

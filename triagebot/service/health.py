@@ -9,7 +9,7 @@ from triagebot.service.schedule import current_schedule
 from triagebot.service.summary import Health, Serving
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
-from triagebot.triage.policy import sections_off
+from triagebot.tasks.registry import sections_off
 
 
 def check(config: Config, history: History, ledger: Ledger, now: datetime) -> Health:

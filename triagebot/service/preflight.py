@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from adapters.tracker import Tracker, open_tracker
+from adapters.registry import open_tracker
+from adapters.tracker import Tracker
 from triagebot.config import Config
 from triagebot.ingest import identity
 from triagebot.logs import hide

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from triagebot.desk.accuracy import Tally
+from triagebot.evaluation.live import Tally
 from triagebot.storage.notes import Record
 
 

@@ -9,17 +9,17 @@ import structlog
 from msgspec.structs import replace
 
 from model_store import ModelStore
-from triagebot.card import ModelCard
 from triagebot.config import Config
-from triagebot.engine import Engine
 from triagebot.errors import UserError, cause
 from triagebot.ingest.sync import UNFINISHED
-from triagebot.model import Model
+from triagebot.ml.card import ModelCard
 from triagebot.service import gate, locks, sections, versions
 from triagebot.service.records import LAST_TRAINING, TRAINING_FAILURE, Failure, Training
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.visibility import HIDDEN_PRODUCTS
+from triagebot.tasks.engine import Engine
+from triagebot.tasks.model import Model
 
 log = structlog.get_logger()
 
@@ -74,7 +74,7 @@ def _train(config: Config, history: History, ledger: Ledger, now: datetime) -> T
     store.load_active()  # a store in a newer format is refused before the long work, not after
     missing = missing_products(history)
     card, files = Engine(config, history).fit(now)
-    if fault := _fails_to_load(files):
+    if fault := _fails_to_load(files, config):
         raise UserError(f"the new model fails to load ({fault}), and was not kept: report this")
     name = store.save(files, msgspec.to_builtins(card)).name
     store.delete(damaged := store.damaged())
@@ -98,14 +98,14 @@ def _train(config: Config, history: History, ledger: Ledger, now: datetime) -> T
 
 def _working_card(config: Config, store: ModelStore) -> ModelCard | None:
     model = versions.serving(config)
-    if model is None or model.fault or _fails_to_load(store.load(model.name)[1]):
+    if model is None or model.fault or _fails_to_load(store.load(model.name)[1], config):
         return None
     return model.card
 
 
-def _fails_to_load(files: dict[str, bytes]) -> str | None:
+def _fails_to_load(files: dict[str, bytes], config: Config) -> str | None:
     try:
-        Model.from_files(files)
+        Model.from_files(files, config)
     except Exception as error:  # each library has errors of its own
         return cause(error)
     return None

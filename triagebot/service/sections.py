@@ -1,10 +1,10 @@
 """Tells a section that never had the precision it needs from one that has lost it."""
 
-from triagebot.card import ModelCard
 from triagebot.config import Config
+from triagebot.ml.card import ModelCard
 from triagebot.service.records import SECTIONS_ONCE_ON
 from triagebot.storage.ledger import Ledger
-from triagebot.triage.policy import sections_off, sections_wanted
+from triagebot.tasks.registry import enabled_tasks, sections_off
 
 
 def remember(config: Config, ledger: Ledger, card: ModelCard) -> None:
@@ -21,4 +21,6 @@ def switched_themselves_off(config: Config, ledger: Ledger, card: ModelCard) -> 
 
 
 def _wanted(config: Config) -> dict[str, float]:
-    return {section: precision for section, (_, precision) in sections_wanted(config).items()}
+    """Return the lowest precision that each enabled task's sections ask for."""
+    tasks = enabled_tasks(config)
+    return {task.name: min(s.precision for s in task.sections(config)) for task in tasks}

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from triagebot.desk.accuracy import Tally
+from triagebot.evaluation.live import Tally
 from triagebot.service.records import Failure, Poll, Training
 from triagebot.service.schedule import Schedule
 

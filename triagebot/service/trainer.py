@@ -12,8 +12,8 @@ import structlog
 
 from triagebot.config import Config
 from triagebot.errors import EXPECTED
-from triagebot.learning.aside import end_with_parent
 from triagebot.logs import configure_logging
+from triagebot.ml.fork import end_with_parent
 from triagebot.service.retraining import train
 
 log = structlog.get_logger()

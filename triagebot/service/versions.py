@@ -4,15 +4,18 @@ import msgspec
 from msgspec import Struct
 
 from model_store import Damaged, ModelStore, Version
-from triagebot.card import ModelCard
 from triagebot.config import Config
 from triagebot.errors import UserError
-from triagebot.text.encoder_files import local_digest
+from triagebot.features.text.encoder_files import local_digest
+from triagebot.ml.card import ModelCard
+from triagebot.tasks.registry import enabled_tasks
 
 _OUTDATED = "outdated (its settings, encoder or code have changed, so a new one is needed)"
 
 
 class Stored(Struct, frozen=True):
+    """One version in the model store."""
+
     name: str
     active: bool
     held: bool
@@ -76,7 +79,8 @@ def _judge(config: Config, store: ModelStore, version: Version) -> Stored:
         card = msgspec.convert(version.facts, ModelCard)
     except msgspec.ValidationError:
         return _stored(store, version.name, _OUTDATED, None)
-    fault = None if card.suits(config, local_digest(config.encoder)) else _OUTDATED
+    enabled = [task.name for task in enabled_tasks(config)]
+    fault = None if card.suits(enabled, local_digest(config.encoder)) else _OUTDATED
     return _stored(store, version.name, fault, card)
 
 

@@ -10,15 +10,15 @@ from datetime import datetime, timedelta
 from adapters.tracker import Tracker, Unavailable
 from triagebot.clock import Clock
 from triagebot.config import Config
-from triagebot.desk.accuracy import live_accuracy
-from triagebot.engine import Engine
 from triagebot.errors import cause
+from triagebot.evaluation.live import live_accuracy
 from triagebot.service import locks, retraining
 from triagebot.service.preflight import preflight
 from triagebot.service.records import LAST_POLL, LAST_TRAINING, LIVE_ACCURACY, Poll
 from triagebot.service.schedule import current_schedule
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
+from triagebot.tasks.engine import Engine
 from triagebot.triage.cycle import Cycle
 from triagebot.triage.outbox import print_now
 from triagebot.triage.stops import Guard, always
@@ -105,7 +105,7 @@ class Worker:
         """A training that the gate or a rollback set aside counts too, or it would never end."""
         card, last = self._engine.card, LAST_TRAINING.read(self.ledger)
         learnt = max(card.reports if card else 0, last.reports if last else 0)
-        return retraining.has_outgrown(len(self._engine.evidence.born), learnt)
+        return retraining.has_outgrown(len(self._engine.evidence.as_filed), learnt)
 
     def _count_accuracy(self) -> None:
         now, card = self._clock(), self._engine.card

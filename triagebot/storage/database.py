@@ -13,6 +13,8 @@ _LOCK_WAIT_MS = 120_000
 _SCRUB_WAIT_MS = 2000  # a reader that takes longer is no process of the bot's
 _UNSCRUBBED = "unscrubbed"  # a note, set in the transaction that deletes private words
 
+Migration = str | Callable[["Database"], None]  # a script, or a function
+
 
 def _explaining(method: Callable[..., Any]) -> Any:
     def call(cursor: sqlite3.Cursor, *arguments: object) -> Any:
@@ -83,8 +85,8 @@ class Database(sqlite3.Connection):
         if verdict != "ok":
             raise self.damaged(verdict.rpartition("\n")[2])
 
-    def migrate(self, migrations: Sequence[str], *, back_up: bool = False) -> None:
-        """Script n of `migrations` takes the schema from version n to n + 1."""
+    def migrate(self, migrations: Sequence[Migration], *, back_up: bool = False) -> None:
+        """Step n of `migrations` takes the schema from version n to n + 1."""
         version = self._version()
         if version > len(migrations):
             raise UserError(
@@ -99,10 +101,17 @@ class Database(sqlite3.Connection):
             with closing(sqlite3.connect(backup)) as copy:
                 self.backup(copy)
         with transaction(self):
-            for script in migrations[self._version() :]:  # another process may have been first
-                for statement in script.split(";"):
-                    self.execute(statement)
+            for step in migrations[self._version() :]:  # another process may have been first
+                if isinstance(step, str):
+                    self.run_script(step)
+                else:
+                    step(self)
             self.execute(f"PRAGMA user_version = {len(migrations)}")
+
+    def run_script(self, script: str) -> None:
+        """Run several statements. Unlike `executescript`, this stays inside a transaction."""
+        for statement in script.split(";"):
+            self.execute(statement)
 
     def needs_scrub(self) -> None:
         """Record, in the transaction under way, that it deletes private words."""

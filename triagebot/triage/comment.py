@@ -1,18 +1,15 @@
-"""Spells a plan as a comment. All words but the bot's own go through `Markup.text`."""
-
-from __future__ import annotations
+"""Spells a plan as a comment. All of a line's words go through `Markup.text`."""
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from adapters.markup import SIGNATURE
 from adapters.tracker import Markup
 from triagebot.config import Config
-
-if TYPE_CHECKING:
-    from triagebot.triage.policy import Candidate, Level, Match, Plan, Why
+from triagebot.formats import percent
+from triagebot.tasks.registry import comment_sections
+from triagebot.tasks.selection import Line
+from triagebot.triage.policy import Plan
 
 _SUMMARY_WIDTH = 100
 _REASON_WIDTH = 200
@@ -21,18 +18,13 @@ _QUOTATION = re.compile(r'(: [^"]*| )".*')  # a quoted summary, or a reason that
 
 def render(plan: Plan, config: Config, markup: Markup, *, quoting: bool = True) -> str:
     """Spell the comment. Without `quoting` it holds no report's words, and cites by number only."""
-    speller = _Speller(config, markup, quoting)
-    sections = {
-        "Likely a duplicate of": [*map(speller.match, plan.likely)],
-        "Similar to": [*map(speller.match, plan.similar)],
-        "Severity": [speller.level(plan.severity)] if plan.severity else [],
-        "Who could fix it": [*map(speller.candidate, plan.fixers)],
-    }
-    blocks = [
-        "\n".join([markup.heading(heading), *map(markup.bullet, lines)])
-        for heading, lines in sections.items()
-        if lines
-    ]
+    blocks = []
+    for _, section in comment_sections(config):
+        lines = [
+            _spell(line, markup, quoting) for line in plan.lines if line.section == section.name
+        ]
+        if lines:
+            blocks.append("\n".join([markup.heading(section.heading), *map(markup.bullet, lines)]))
     label = markup.text(config.answer.opt_out_label)
     return "\n\n".join([*blocks, f"{SIGNATURE}, which comments once. Opt-out label: {label}"])
 
@@ -49,51 +41,24 @@ def redact(comment: str, references: Collection[str | None], markup: Markup) -> 
     )
 
 
-def percent(probability: float) -> str:
-    """Never 0% or 100%: no model is that sure."""
-    return f"{min(max(probability, 0.01), 0.99):.0%}"
-
-
-@dataclass(frozen=True)
-class _Speller:
-    config: Config
-    markup: Markup
-    quoting: bool
-
-    def match(self, match: Match) -> str:
-        other, markup = match.report, self.markup
-        subject = markup.reference(other)
-        if self.quoting:
-            subject += f' "{markup.text(_shortened(other.summary, _SUMMARY_WIDTH))}"'
-        notes = [] if match.probability is None else [percent(match.probability)]
-        if self.config.vocabulary.is_fixed(other.resolution):
-            when = other.resolved
-            notes.append(f"fixed on {when:%Y-%m-%d}" if when else "already fixed")
-        elif other.resolution:
-            notes.append(f"closed as {markup.text(other.resolution.lower())}")
-        return self._line(subject, notes, match.why)
-
-    def level(self, level: Level) -> str:
-        """The figure is for the direction, not for the exact level, so it stands beside that."""
-        advice = f"Consider {'raising' if level.upwards else 'lowering'} it"
-        advice += f" ({percent(level.probability)}),"
-        if level.present:
-            advice += f" from {self.markup.text(level.present)}"
-        return self._line(f"{advice} to {self.markup.text(level.level)}", [], level.why)
-
-    def candidate(self, candidate: Candidate) -> str:
-        # Where the only name is an e-mail address, a public comment should not spread it.
-        name = candidate.display_name.partition("@")[0] or candidate.display_name
-        return self._line(self.markup.text(name), [percent(candidate.probability)], candidate.why)
-
-    def _line(self, subject: str, notes: list[str], why: Why | None) -> str:
-        line = f"{subject} ({', '.join(notes)})" if notes else subject
-        if why is None:
-            return line
-        *others, last = [self.markup.reference(report) for report in why.reports] or [""]
-        cited = f"{', '.join(others)} and {last}" if others else last
-        text = why.text if self.quoting else why.plain or why.text
-        return f"{line}: {self.markup.text(_shortened(text, _REASON_WIDTH))} {cited}".rstrip()
+def _spell(line: Line, markup: Markup, quoting: bool) -> str:
+    """A line about another report starts with its reference, which is how `redact` finds it."""
+    parts = []
+    if other := line.report:
+        parts.append(markup.reference(other))
+        if quoting:
+            parts.append(f'"{markup.text(_shortened(other.summary, _SUMMARY_WIDTH))}"')
+    parts.append(markup.text(line.text))
+    figure = [] if line.probability is None else [percent(line.probability)]
+    if notes := [*figure, *map(markup.text, line.notes)]:
+        parts.append(f"({', '.join(notes)})")
+    words = " ".join(filter(None, parts)) + markup.text(line.tail)
+    if (why := line.why) is None:
+        return words
+    *others, last = [markup.reference(report) for report in why.reports] or [""]
+    cited = f"{', '.join(others)} and {last}" if others else last
+    reason = why.text if quoting else why.plain or why.text
+    return f"{words}: {markup.text(_shortened(reason, _REASON_WIDTH))} {cited}".rstrip()
 
 
 def _shortened(words: str, width: int) -> str:

@@ -11,24 +11,26 @@ from msgspec.structs import replace
 
 from adapters.report import Report
 from adapters.tracker import Defaults, LoginFailed, Tracker, Unavailable
-from triagebot.card import ModelCard
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.errors import EXPECTED, UserError, cause
+from triagebot.features.roster import Roster
 from triagebot.ingest.sync import Sync
+from triagebot.ml.card import ModelCard
 from triagebot.storage.history import ACCOUNT, History
 from triagebot.storage.ledger import Ledger
-from triagebot.storage.ledger.decisions import GONE, Decision, State, mentioned, without
-from triagebot.suggestion import Suggestion
+from triagebot.storage.ledger.decisions import GONE, Decision, State
+from triagebot.storage.predictions import Suggestion
+from triagebot.tasks.registry import edited_fields
+from triagebot.tasks.selection import Context
 from triagebot.triage import comment, policy, rules
 from triagebot.triage.cleanup import Cleanup
 from triagebot.triage.intake import Intake, amended
 from triagebot.triage.outbox import Outbox, patience, print_now
-from triagebot.triage.roster import Roster
 from triagebot.triage.stops import CAPPED, Guard, Paused, always
 
 if TYPE_CHECKING:
-    from triagebot.engine import Engine
+    from triagebot.tasks.engine import Engine
 
 _TRIES = 3  # at a report that keeps changing, or on which the tracker keeps failing
 _LONGEST_PAUSE = timedelta(hours=6)  # between two tries at a report that is set aside
@@ -174,12 +176,12 @@ class Cycle:
         named: set[str] = set()
         lost: set[str] = set()  # turned private, or moved to where it may not be cited
         while True:
-            for id in mentioned(suggestion):
+            for id in suggestion.cites:
                 if id in lost or history.get(id) is None:  # since the engine last looked
-                    suggestion = without(suggestion, id)
+                    suggestion = suggestion.without(id)
             roster = Roster.load(config, history, self._ledger, accounts, now)
-            plan = policy.plan(report, suggestion, card, config, roster, citable, defaults)
-            ids, names = plan.cited - cited, set(plan.shown.fixers) - named
+            plan = policy.plan(Context(report, suggestion, card, config, roster, citable, defaults))
+            ids, names = plan.cited - cited, plan.named - named
             if not ids and not names:
                 return suggestion, plan
             if names:
@@ -193,8 +195,7 @@ class Cycle:
             named |= names
 
     def _quoted(self, plan: policy.Plan) -> list[Report]:
-        matches = (*plan.likely, *plan.similar) if self._outbox.quotes else ()
-        return [match.report for match in matches]
+        return [line.report for line in plan.lines if line.report and self._outbox.quotes]
 
     def _is_current(self, stored: Report) -> bool:
         """Words that someone has taken out of a summary since the sync must not be quoted."""
@@ -202,18 +203,18 @@ class Cycle:
         return fresh is None or fresh.summary == stored.summary  # None: it was only imported
 
     def _moment(self, report: Report) -> datetime:
-        """A dry run on a file answers each report as of the end of its wait.
+        """A dry run on a snapshot answers each report as of the end of its wait.
 
-        The file may be an export from years ago. Seen from today, its people have all left.
+        It may be an export from years ago. Seen from today, its people have all left.
         """
         now = self._clock()
-        if self._config.tracker.kind == "local" and not rules.is_live(report, self._config):
+        if self._config.tracker.is_snapshot and not rules.is_live(report, self._config):
             return min(now, report.created + self._config.schedule.wait)
         return now
 
     def _defaults(self, report: Report) -> Defaults:
         defaults = self._tracker.defaults(report)
-        if defaults.severity or not self._config.actions.set_severity:
+        if defaults.severity or "severity" not in edited_fields(self._config):
             return defaults
         # Where the tracker does not tell, the default is what most reports are filed with.
         recent = self._history.reports(since=report.created - timedelta(days=90))
@@ -241,7 +242,7 @@ class Cycle:
             state="dry" if plan else "quiet",
             why="" if plan else "no section is worth showing",
             live=live,
-            suggestion=suggestion,
+            predictions=self._ledger.predictions.add(suggestion, self._clock()),
             calibrated=tuple(card.cutoffs),
             shown=plan.shown,
             left_out=plan.left_out,

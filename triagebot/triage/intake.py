@@ -146,5 +146,5 @@ def amended(
 ) -> Decision:
     """A new state that keeps an earlier suggestion and its time, which live accuracy needs."""
     decision = earlier or Decision(id=id, time=now, state=state)
-    time = decision.time if decision.suggestion else now
+    time = decision.time if decision.predictions else now
     return replace(decision, time=time, state=state, why=why, retry=retry)

@@ -16,6 +16,7 @@ from adapters.tracker import (
     Refused,
     Tracker,
     TrackerError,
+    require_editable,
 )
 from triagebot.clock import Clock
 from triagebot.config import Config
@@ -23,10 +24,10 @@ from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import GONE
 from triagebot.storage.ledger.writes import Write
+from triagebot.tasks.selection import Action
 from triagebot.terminal import printable
-from triagebot.triage import edits, rules
+from triagebot.triage import rules
 from triagebot.triage.comment import redact
-from triagebot.triage.policy import Action
 from triagebot.triage.stops import COLLISION, REFUSED, Collision, Guard, Paused, always
 
 # A tracker may still be at work on a write that got no clear answer. The bot allows it this many
@@ -114,7 +115,7 @@ class Outbox:
         """Print what a live run would write."""
         title = one_line(f"=== {report.name}: {report.summary}")
         lines = [title, self._tracker.url(report), "Dry run. The bot would comment:", f"\n{text}\n"]
-        lines += [one_line(f"It would {edits.describe(a.edit)}: {a.reason}.") for a in actions]
+        lines += [one_line(f"It would {a.edit}: {a.reason}.") for a in actions]
         self._out(printable("\n".join(filter(None, lines)).rstrip() + "\n"))
 
     def comment(
@@ -205,7 +206,7 @@ class Outbox:
         """Take back one write, which `Undo` has found to be the bot's still."""
         self._guard(report)
         self._drop(write.id, "overtaken by an undo")
-        edit = write.edit and edits.reverse(write.edit)
+        edit = write.edit and write.edit.reversed()
         undoing = Write(
             id=write.id,
             kind="edit" if edit else "withdrawal",
@@ -215,11 +216,13 @@ class Outbox:
             reason="undo",
             undoes=write.number,
         )
-        request = (
-            partial(self._tracker.apply, report, edit) if edit else partial(self._withdraw, report)
-        )
+        request = partial(self._apply, report, edit) if edit else partial(self._withdraw, report)
         self._take_back(undoing, request)
         self._writes.mark(write, "undone")
+
+    def _apply(self, report: Report, edit: Edit) -> None:
+        require_editable(self._tracker, edit)
+        self._tracker.apply(report, edit)
 
     def _withdraw(self, report: Report) -> None:
         if isinstance(self._tracker, ListsComments):  # also one written under an earlier account
@@ -241,7 +244,7 @@ class Outbox:
 
     def _arrival(self, report: Report, write: Write) -> datetime | None:
         if write.edit:
-            return write.time if edits.holds(report, write.edit) else None
+            return write.time if write.edit.holds(report) else None
         return self._comment_time(report)
 
     def _edit(self, report: Report, write: Write, edit: Edit, why_not: str | None) -> None:
@@ -250,7 +253,7 @@ class Outbox:
             return
         self.require_permission(report)
         try:
-            self._send(write, lambda: self._tracker.apply(report, edit))
+            self._send(write, partial(self._apply, report, edit))
         except Refused as error:  # the comment and the other edits stand
             self._writes.mark(write, "dropped", note=f"{REFUSED}: {error}")
             log.warning("edit refused", report=report.name, field=edit.field, cause=str(error))
@@ -258,8 +261,8 @@ class Outbox:
     def _why_not_now(self, report: Report, edit: Edit) -> str | None:
         if not rules.is_live(report, self._config):
             return "its product is not live"
-        by_others = rules.set_by_others(report, edit.field, self._history.own_accounts())
-        if by_others or not edits.holds(report, edits.reverse(edit)):
+        by_others = report.set_by_others(edit.field, self._history.own_accounts())
+        if by_others or not edit.reversed().holds(report):
             return f"someone else has set the {edit.field}"
         if edit.field == "link" and edit.new and not self._tracker.visible([edit.new], report):
             return "the other report may no longer be cited"

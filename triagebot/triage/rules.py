@@ -1,10 +1,10 @@
-"""Which reports are the bot's to answer, and which fields are its to change."""
+"""Which reports are the bot's to answer."""
 
-import re
 from collections.abc import Collection, Mapping
 
 from adapters.report import Person, Report
 from triagebot.config import Config
+from triagebot.config.vocabulary import among
 
 
 def why_not_due(report: Report, config: Config) -> str | None:
@@ -47,32 +47,6 @@ def visitors(report: Report, bots: Collection[str]) -> set[str | None]:
     return names - {report.reporter, *report.bot_accounts(bots)}
 
 
-def set_by_others(report: Report, field: str, bots: Collection[str]) -> bool:
-    """Whether anyone but the bot has changed the field since the report was filed."""
-    bots = report.bot_accounts(bots)
-    return any(c.field == field and c.who not in bots for c in report.history or ())
-
-
-def already_knows(report: Report, other: Report) -> bool:
-    """Whether the two are linked, or the report mentions the other."""
-    if other.id in (*report.links, report.duplicate_of):
-        return True
-    if report.id in (*other.links, other.duplicate_of):
-        return True
-    name = re.escape(other.name)
-    # A short number alone is more often a count or a version than a report.
-    short = other.name.isdigit() and len(other.name) < 5
-    before = (
-        r"(?:\b(?:bugs?|issues?|reports?|duplicate of|id)[ =:#]*|#)" if short else r"(?<![\w.])"
-    )
-    text = f"{report.summary}\n{report.description or ''}"
-    return re.search(rf"{before}{name}(?!\w|\.\d)", text, re.IGNORECASE) is not None
-
-
 def is_live(report: Report, config: Config) -> bool:
     products = config.answer.live_products
     return not config.dry_run and (not products or among(report.product, products))
-
-
-def among(value: str | None, names: Collection[str]) -> bool:
-    return value is not None and value.casefold() in {name.casefold() for name in names}

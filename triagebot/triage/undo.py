@@ -11,7 +11,7 @@ from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import GONE
 from triagebot.storage.ledger.writes import Write
-from triagebot.triage import edits, rules
+from triagebot.triage import rules
 from triagebot.triage.outbox import Outbox, print_now
 
 
@@ -25,7 +25,7 @@ class UndoStep:
 
     def __str__(self) -> str:
         edit = self.write.edit
-        step = edits.describe(edits.reverse(edit)) if edit else "withdraw the comment"
+        step = str(edit.reversed()) if edit else "withdraw the comment"
         line = f"{self.report.name if self.report else self.write.id}: {step}"
         return one_line(f"{line} (skipped: {self.why_not})" if self.why_not else line)
 
@@ -83,10 +83,10 @@ class Undo:
             change.who for change in report.history or ()
         ):
             return "the tracker does not show that the bot made this change"
-        if edit.field in ("link", "label"):
+        if edit.operation != "set":
             return None
         # The old value passes too: an earlier undo may have arrived without an answer.
-        ours = edits.holds(report, edit) or edits.holds(report, edits.reverse(edit))
-        if not ours or rules.set_by_others(report, edit.field, bots):
+        ours = edit.holds(report) or edit.reversed().holds(report)
+        if not ours or report.set_by_others(edit.field, bots):
             return f"a person has changed the {edit.field} since"
         return None

@@ -5,7 +5,14 @@ from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
 from triagebot.storage import database
-from triagebot.storage.ledger import absences, decisions, migrations, quotations, writes
+from triagebot.storage.ledger import (
+    absences,
+    decisions,
+    migrations,
+    predictions,
+    quotations,
+    writes,
+)
 from triagebot.storage.notes import Notes
 
 _REMEDY = (
@@ -15,13 +22,14 @@ _REMEDY = (
 
 
 class Ledger:
-    """The decisions, writes, quotations and absences of one state folder."""
+    """The decisions, predictions, writes, quotations and absences of one state folder."""
 
     def __init__(self, state_dir: Path) -> None:
         self._db = database.Database(state_dir / "ledger.sqlite", _REMEDY)
         self._db.migrate(migrations.MIGRATIONS, back_up=True)
         self.notes = Notes(self._db)
         self.decisions = decisions.Decisions(self._db)
+        self.predictions = predictions.Predictions(self._db)
         self.writes = writes.Writes(self._db)
         self.quotations = quotations.Quotations(self._db)
         self.absences = absences.Absences(self._db)
@@ -37,11 +45,14 @@ class Ledger:
         before = self._db.total_changes
         with self.transaction():
             for id in ids:
-                self.writes.forget_text([id, *self.decisions.forget(id)])
+                quoting = self.predictions.forget(id)
+                self.decisions.forget(id)
+                self.decisions.forget_comments(quoting)
+                self.writes.forget_text([id, *quoting])
                 for write in self.writes.unsettled(id):
                     self.writes.mark(write, "dropped", note=decisions.GONE)
-                for quoting in self.quotations.quoting(id):
-                    self.quotations.mark_due(id, quoting)
+                for commented in self.quotations.quoting(id):
+                    self.quotations.mark_due(id, commented)
             if changed := self._db.total_changes > before:
                 self._db.needs_scrub()
         if changed:
@@ -56,6 +67,7 @@ class Ledger:
         """Read everything, and raise if any of it is damaged."""
         self._db.check()
         self.decisions.check()
+        self.predictions.check()
         self.writes.check()
 
     def _strip_backups(self) -> None:
@@ -64,5 +76,4 @@ class Ledger:
             backup = self._db.path.with_suffix(f".format-{version}.bak")
             if backup.exists():
                 with closing(database.Database(backup, "delete it")) as copy:
-                    for statement in script.split(";"):
-                        copy.execute(statement)
+                    copy.run_script(script)

@@ -3,10 +3,10 @@
 import sqlite3
 from datetime import UTC, datetime
 
-SCHEMA = "CREATE TABLE absences (name TEXT PRIMARY KEY, until REAL);"
-
 
 class Absences:
+    """Who is not to be suggested, and until when."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 

@@ -11,16 +11,6 @@ from msgspec.structs import replace
 from adapters.tracker import Edit
 from triagebot.storage.database import Database
 
-SCHEMA = """
-    CREATE TABLE writes (
-        number INTEGER PRIMARY KEY, id TEXT NOT NULL, state TEXT NOT NULL, time REAL NOT NULL,
-        body BLOB NOT NULL
-    );
-    CREATE INDEX writes_by_id ON writes (id);
-    CREATE INDEX writes_by_time ON writes (time);
-    CREATE INDEX writes_by_state ON writes (state);
-"""
-
 State = Literal[
     "planned",  # an edit that follows its comment
     "sending",  # it may have reached the tracker
@@ -31,6 +21,8 @@ State = Literal[
 
 
 class Write(Struct, frozen=True, kw_only=True):
+    """One request that changes something on the tracker."""
+
     id: str  # the report's
     kind: Literal["comment", "edit", "withdrawal", "redaction"]
     time: datetime  # when it was made; while it is sending, the last moment at which it may arrive
@@ -54,7 +46,7 @@ _decode = msgspec.json.Decoder(Write).decode
 
 
 class Writes:
-    """Lists are in the order in which the writes were planned."""
+    """All writes. Lists are in the order in which the writes were planned."""
 
     def __init__(self, db: Database) -> None:
         self._db = db

@@ -1,0 +1,26 @@
+"""Times as people type them. They are in UTC unless they name a zone."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from triagebot.config.values import parse_duration
+from triagebot.errors import UserError
+from triagebot.formats import stamp
+
+
+def parse_time(typed: str, now: datetime, *, future: bool) -> datetime:
+    """A date, a time, or a span from `now`. It must lie on the side of `now` that is asked for."""
+    time = None
+    with suppress(ValueError, OverflowError):
+        time = now + parse_duration(typed) * (1 if future else -1)
+    with suppress(ValueError, OverflowError):
+        time = datetime.fromisoformat(typed)
+        time = time.replace(tzinfo=time.tzinfo or UTC)
+    if time is None:
+        raise UserError(
+            f"{typed!r} is not a time: write it as {now:%Y-%m-%d}, {now:%Y-%m-%dT%H:%M}, 12h or 2w"
+        )
+    if (time > now) != future:
+        side, hint = ("past", "a later") if future else ("future", "an earlier")
+        raise UserError(f"{typed} is in the {side} (it is now {stamp(now)}): give {hint} time")
+    return time

@@ -1,1 +1,0 @@
-"""What the person who runs triage reads and corrects."""

@@ -1,1 +1,0 @@
-"""Is this report a duplicate of an older one?"""

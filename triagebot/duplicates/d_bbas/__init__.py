@@ -1,9 +1,0 @@
-"""D_BBAS: further signals on a pair of reports, which the duplicate ranker can take.
-
-Zeng, Xie and Cui, "Duplicate bug report detection combining D_BBAS method", 2022,
-doi:10.19734/j.issn.1001-3695.2022.05.0241.
-"""
-
-from triagebot.duplicates.d_bbas.signals import Signals
-
-__all__ = ["Signals"]

@@ -1,0 +1,108 @@
+"""The text and the events of all reports, kept in step, and the cases that are put to models."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from sys import intern
+
+from msgspec.structs import replace
+
+from adapters.report import TRACKED_FIELDS, Report
+from triagebot.config import Config
+from triagebot.features.own import without_own
+from triagebot.features.text.corpus_index import CorpusIndex, Text
+from triagebot.features.text.neighbours import Near, Neighbours
+from triagebot.features.timeline import Timeline, second
+from triagebot.storage.history import History
+
+_NAMES = TRACKED_FIELDS - {"summary", "description"} | {"reporter"}
+
+
+@dataclass(frozen=True)
+class Example:
+    """A report before triage, and the moment at which the rest of the tracker is seen."""
+
+    report: Report
+    text: Text
+    near: Near
+    scopes: list[int]
+    now: int
+
+
+class FeatureStore:
+    def __init__(
+        self, config: Config, history: History, heartbeat: Callable[[], None] = lambda: None
+    ) -> None:
+        self.config = config
+        self.history = history
+        self.library = CorpusIndex(config.encoder, history.readings, heartbeat)
+        self.neighbours = Neighbours(self.library)
+        self.timeline = Timeline(config)
+        self.as_filed: dict[int, Report] = {}  # by row, as filed
+        self.latest: dict[int, Report] = {}  # for labels: no feature may read these
+        self.unstored: dict[str, Report] = {}  # taken in, though the history lacks them
+        self._rows_by_name: dict[str, int] = {}
+        self._revision = 0
+
+    def catch_up(self) -> None:
+        """Take in what has changed in the history since the last call."""
+        revision = self.history.revision
+        if revision == self._revision:
+            return
+        for chunk in self.history.changes_in_batches(self._revision):
+            for id, report in chunk:
+                if report is None:
+                    self._remove(id)
+            self.take_in(report for _, report in chunk if report)
+            self.library.heartbeat()
+        self._revision = revision
+
+    def take_in(self, reports: Iterable[Report]) -> None:
+        bot = self.history.own_accounts()
+        pairs = [(r, r.as_filed()) for r in (without_own(report, bot) for report in reports)]
+        rows = self.library.take_in([as_filed for _, as_filed in pairs])
+        self.timeline.put(rows, pairs)
+        for row, (report, as_filed) in zip(rows.tolist(), pairs, strict=True):
+            self.as_filed[row], self.latest[row] = _slim(as_filed), _slim(report)
+            self._rows_by_name[as_filed.name] = row
+
+    def case(self, report: Report, now: float) -> Example:
+        text = self.library.text_of(report)
+        near = self.neighbours.near(text)
+        return Example(report.untriaged(), text, near, self.timeline.scopes_of(report), second(now))
+
+    def cases_at_filing(self, rows: Sequence[int]) -> list[Example]:
+        return [
+            Example(
+                self.as_filed[row].untriaged(),
+                self.library.text(row),
+                near,
+                self.timeline.scopes_of(self.as_filed[row]),
+                second(self.library.filed[row]),
+            )
+            for row, near in zip(rows, self.neighbours.edges(rows), strict=True)
+        ]
+
+    def whole(self, row: int) -> Report:
+        """Return the report before triage with its description, which `as_filed` lacks."""
+        id = self.library.ids[row]
+        report = self.unstored.get(id) or self.history.get(id) or self.as_filed[row]
+        return report.as_filed().untriaged()
+
+    def mentioned(self, case: Example) -> list[int]:
+        """The rows of the older reports that the text names."""
+        rows = (self._rows_by_name.get(name) for name in case.text.mentions)
+        return [r for r in rows if r is not None and self.library.filed[r] < case.text.filed]
+
+    def _remove(self, id: str) -> None:
+        if (row := self.library.rows.get(id)) in self.as_filed:
+            self.library.remove(id)
+            self.timeline.drop(row, id)
+            del self.as_filed[row], self.latest[row]
+
+
+def _slim(report: Report) -> Report:
+    """Without its long parts, and with one copy of each name for all reports."""
+    names = {field: intern(name) for field in _NAMES if (name := getattr(report, field))}
+    return replace(
+        report, description=None, comments=(), history=None, labels=(), links=(), **names
+    )

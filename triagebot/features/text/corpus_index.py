@@ -1,0 +1,222 @@
+"""The text of every report as it was filed, in memory, one row to a report."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from zlib import crc32
+
+import msgspec
+import numpy as np
+
+from adapters.report import Report
+from triagebot.arrays import Array, grown
+from triagebot.config.learning import EncoderSettings
+from triagebot.features.text import terms
+from triagebot.features.text.encoded_text import EncodedText, line_bag, read, source_of
+from triagebot.features.text.encoder import Encoder, open_encoder
+from triagebot.features.text.encoder_files import NO_ENCODER
+from triagebot.features.text.order import FilingOrder
+from triagebot.features.text.postings import Postings
+from triagebot.features.text.term_counts import TermCounts
+from triagebot.storage.readings import Readings
+from triagebot.terminal import progress
+
+_BOILERPLATE_FROM = 30  # a line that this many earlier reports hold is part of a template
+LEARNING_SPAN = 30_000  # the newest reports teach the models; all can be found as duplicates
+_SAVE_EVERY = 512  # readings; an interrupted import loses no more
+_decode = msgspec.msgpack.Decoder(EncodedText).decode
+
+
+@dataclass(frozen=True)
+class Text:
+    """One report's text, and its place in time."""
+
+    row: int  # one past the last, for a report that the library does not hold
+    filed: float
+    place: Array  # hashes of its product and its component
+    bag: Array
+    lines: Array
+    title_vector: Array
+    vector: Array
+    mentions: tuple[str, ...]
+    held: bool = True  # false where it is not the text that the library has in this row
+
+
+class CorpusIndex:
+    def __init__(
+        self,
+        encoder: EncoderSettings,
+        store: Readings,
+        heartbeat: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.heartbeat = heartbeat  # called during long work, to show that it is not stuck
+        self.store = store
+        self.saving = True  # until it holds reports that the history does not
+        self.ids: list[str] = []
+        self.rows: dict[str, int] = {}
+        self.order = FilingOrder()
+        self.bags, self.lines = TermCounts(), TermCounts()
+        self.postings = Postings(self.bags.rows)
+        self.places: Array = np.zeros((0, 2), np.uint32)
+        self._settings = encoder
+        self._encoder: Encoder | None = None
+        self._title_vectors: Array = np.zeros((0, 0), np.float16)
+        self._vectors: Array = np.zeros((0, 0), np.float32)
+        self._sources: dict[int, bytes] = {}
+        self._mentions: dict[int, tuple[str, ...]] = {}
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def encoder(self) -> Encoder | None:
+        """It is loaded at first use and then kept, so that all vectors here come from one."""
+        if self._encoder is None and self._settings.enabled:
+            self._encoder = open_encoder(self._settings)
+        return self._encoder
+
+    @property
+    def encoder_digest(self) -> str:
+        return self.encoder.digest if self.encoder else NO_ENCODER
+
+    def encoder_was_replaced(self) -> bool:
+        """Whether the files on disk now hold another encoder than the one behind these vectors."""
+        return bool(self._encoder) and open_encoder(self._settings).digest != self.encoder_digest
+
+    def source(self, row: int) -> bytes:
+        """The digest of the text and the encoder behind this row."""
+        return self._sources.get(row, b"")
+
+    @property
+    def filed(self) -> Array:
+        return self.order.filed
+
+    @property
+    def vectors(self) -> Array:
+        return self._vectors[: len(self)]
+
+    @property
+    def title_vectors(self) -> Array:
+        return self._title_vectors[: len(self)]
+
+    def learning_rows(self) -> list[int]:
+        rows: list[int] = self.order.rows[-LEARNING_SPAN:].tolist()
+        return rows
+
+    def take_in(self, reports: Sequence[Report]) -> Array:
+        """Add or replace these reports, given as filed and in filing order. Returns their rows."""
+        for report in reports:
+            if self.rows.setdefault(report.id, len(self)) == len(self):
+                self.ids.append(report.id)
+        rows = np.array([self.rows[report.id] for report in reports], np.int64)
+        self.order.set(rows, np.array([report.created.timestamp() for report in reports]))
+        self.places = grown(self.places, len(self))
+        self.places[rows] = np.reshape([_place(report) for report in reports], (-1, 2))
+
+        stored: dict[int, EncodedText] = {}
+        unread: dict[int, Report] = {}
+        for row, report in zip(rows.tolist(), reports, strict=True):
+            source = source_of(report, self.encoder_digest)
+            if source == self._sources.get(row):
+                continue
+            if body := self.store.get(report.id, source):
+                stored[row], self._sources[row] = _decode(body), source
+            else:
+                unread[row] = report
+        self.lines.put(np.fromiter(stored, np.int64), [r.lines for r in stored.values()])
+        self._shelve(stored)
+        for _ in progress(self._read_all(unread), "Reading reports", len(unread)):
+            pass
+        return rows
+
+    def remove(self, id: str) -> None:
+        if (row := self.rows.get(id)) is not None:
+            self.order.set(np.array([row]), np.array([np.inf]))
+            self._sources.pop(row, None)
+
+    def count_before(self, text: Text) -> None:
+        """Have the bags tell how common each term was when this text was filed."""
+        older = self.order.older_than(text.filed, text.row)
+        self.bags.count_only(older)
+        self.lines.count_only(older)
+
+    def text(self, row: int) -> Text:
+        return Text(
+            row,
+            self.filed[row],
+            self.places[row],
+            self.bags.rows[row],
+            self.lines.rows[row],
+            self._title_vectors[row].astype(np.float32),
+            self._vectors[row],
+            self._mentions[row],
+        )
+
+    def text_of(self, report: Report) -> Text:
+        """The report's present text, which is read now if it is not the one held."""
+        row = self.rows.get(report.id, len(self))
+        filed = report.created.timestamp()
+        if self.source(row) == source_of(report, self.encoder_digest) and self.filed[row] == filed:
+            return self.text(row)
+        reading = read(report, self._boilerplate(line_bag(report), filed, row), self.encoder)
+        title_vector, vector = _vectors_of([reading])[0].astype(np.float32)
+        bag, lines = (np.frombuffer(part, np.uint32) for part in (reading.bag, reading.lines))
+        place = np.array(_place(report))
+        return Text(row, filed, place, bag, lines, title_vector, vector, reading.mentions, False)
+
+    def _boilerplate(self, lines: Array, filed: float, row: int) -> set[int]:
+        """Judged by older reports alone, so that it never shifts under a stored reading."""
+        self.lines.count_only(self.order.older_than(filed, row))
+        ids = terms.ids(lines)
+        return set(ids[self.lines.holders(ids) >= _BOILERPLATE_FROM].tolist())
+
+    def _read_all(self, unread: dict[int, Report]) -> Iterator[None]:
+        """Yields once for each report."""
+        if not unread:
+            return
+        rows = list(unread)
+        self.lines.put(np.array(rows), [line_bag(report).tobytes() for report in unread.values()])
+        digest = self.encoder_digest
+        with ThreadPoolExecutor(os.cpu_count() if self.encoder else 1) as threads:
+            for start in range(0, len(rows), _SAVE_EVERY):
+                jobs, done = {}, {}
+                for row in rows[start : start + _SAVE_EVERY]:
+                    skip = self._boilerplate(self.lines.rows[row], self.filed[row], row)
+                    jobs[row] = threads.submit(read, unread[row], skip, self.encoder)
+                for row, job in jobs.items():
+                    done[row] = job.result()
+                    yield
+                self._shelve(done)
+                self._sources.update((row, source_of(unread[row], digest)) for row in done)
+                if self.saving:
+                    self.store.store(
+                        (self.ids[row], self._sources[row], msgspec.msgpack.encode(reading))
+                        for row, reading in done.items()
+                    )
+                self.heartbeat()
+
+    def _shelve(self, readings: dict[int, EncodedText]) -> None:
+        if not readings:
+            return
+        rows = np.fromiter(readings, np.int64)
+        self.bags.put(rows, [reading.bag for reading in readings.values()])
+        self.postings.note(rows)
+        vectors = _vectors_of(list(readings.values()))
+        if not len(self._vectors):
+            self._title_vectors = self._title_vectors.reshape(0, vectors.shape[2])
+            self._vectors = self._vectors.reshape(0, vectors.shape[2])
+        self._title_vectors = grown(self._title_vectors, len(self))
+        self._vectors = grown(self._vectors, len(self))
+        self._title_vectors[rows], self._vectors[rows] = vectors[:, 0], vectors[:, 1]
+        self._mentions.update((row, reading.mentions) for row, reading in readings.items())
+
+
+def _place(report: Report) -> tuple[int, int]:
+    product = crc32(f"{report.product}".casefold().encode())
+    return product, crc32(f"{report.component}".casefold().encode(), product)
+
+
+def _vectors_of(readings: Sequence[EncodedText]) -> Array:
+    flat = np.frombuffer(b"".join(reading.vectors for reading in readings), np.float16)
+    return flat.reshape(len(readings), 2, len(flat) // len(readings) // 2)

@@ -1,0 +1,124 @@
+"""Finds the older reports that are most like a report. These are its edges in the report graph."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+
+import msgspec
+import numpy as np
+
+from triagebot.arrays import Array, best
+from triagebot.features.text import terms
+from triagebot.features.text.corpus_index import CorpusIndex, Text
+from triagebot.features.text.postings import word_weights_of
+from triagebot.features.text.terms import Kind
+from triagebot.terminal import progress
+
+DAY = 86_400
+NEAREST = 100
+_QUERY_WORDS = 40  # the rarest; the others cost most and tell least
+_MEANING = 0.4  # its share of the similarity; words have the rest
+_AGE_PENALTY = 0.04  # of similarity, for each factor e in age
+_PLACE_BONUS = 0.03  # for the same product, and again for the same component
+_SIMILAR = 0.25
+_BATCH = 128
+_OUTGROWN = 1.05  # edges are found again once an import has put this many more reports before them
+_decode = msgspec.msgpack.Decoder(tuple[list[str], bytes]).decode
+
+
+@dataclass(frozen=True)
+class Near:
+    """Older reports, the most promising first."""
+
+    rows: Array
+    similarity: Array  # words and meaning together, from 0 to 1
+
+    def similar(self, most: int) -> Array:
+        """The positions of the first few that may be called similar in a comment."""
+        return np.flatnonzero(self.similarity >= _SIMILAR)[:most]
+
+
+class Neighbours:
+    def __init__(self, library: CorpusIndex) -> None:
+        self._library = library
+        self._unsaved: dict[int, Near] = {}
+
+    def search(self, texts: Sequence[Text]) -> Iterator[Near]:
+        """Compare each text with every older report."""
+        library = self._library
+        olders = [library.order.older_than(text.filed, text.row) for text in texts]
+        span = int(max(olders, key=lambda older: older.size).rows.max(initial=-1)) + 1
+        meanings = np.array([text.vector for text in texts]) @ library.vectors[:span].T
+        for text, older, meaning in zip(texts, olders, meanings, strict=True):
+            library.bags.count_only(older)
+            similarity = self._word_scores(text)[:span]
+            if len(text.vector):
+                similarity += _MEANING * (meaning - similarity)
+            days = (text.filed - library.filed[:span]).astype(np.float32) / DAY
+            promise = similarity - _AGE_PENALTY * np.log(days.clip(0) + 10)
+            for ours, theirs in zip(text.place, library.places[:span].T, strict=True):
+                promise += (theirs == ours) * np.float32(_PLACE_BONUS)
+            rows = older.rows[best(promise.take(older.rows), NEAREST)]
+            # Rounded as it is stored, so that training and answering see the same numbers.
+            yield Near(rows, similarity[rows].clip(0, 1).astype(np.float16).astype(np.float32))
+
+    def near(self, text: Text) -> Near:
+        """Search for one text. If its report lacks edges, what is found serves as those too."""
+        (near,) = self.search([text])
+        if text.held and self._kept(text.row) is None:
+            self._keep({text.row: near})
+        return near
+
+    def edges(self, rows: Sequence[int]) -> list[Near]:
+        """The neighbours of reports that the library holds: found once, then read back."""
+        found = {row: near for row in rows if (near := self._kept(row))}
+        missing = [row for row in rows if row not in found]
+        missing.sort(key=self._library.filed.__getitem__)
+        found.update(progress(self._connect(missing), "Linking reports", len(missing)))
+        return [found[row] for row in rows]
+
+    def _connect(self, rows: list[int]) -> Iterator[tuple[int, Near]]:
+        for start in range(0, len(rows), _BATCH):
+            batch = rows[start : start + _BATCH]
+            found = dict(zip(batch, self.search([*map(self._library.text, batch)]), strict=True))
+            self._keep(found)
+            self._library.heartbeat()
+            yield from found.items()
+
+    def _keep(self, found: dict[int, Near]) -> None:
+        library = self._library
+        if library.saving:
+            library.store.store_edges(
+                (library.ids[row], library.source(row), self._older(row), self._encode(near))
+                for row, near in found.items()
+            )
+        else:
+            self._unsaved.update(found)
+
+    def _word_scores(self, text: Text) -> Array:
+        words, weights = word_weights_of(text.bag)
+        rarity = self._library.bags.rarity(words + (Kind.WORD << terms.HASH_BITS)) ** 1.5
+        telling = best(weights * rarity, _QUERY_WORDS)
+        query = (weights * rarity)[telling]
+        query /= np.linalg.norm(query) or 1
+        return self._library.postings.scores(words[telling], query, len(self._library))
+
+    def _older(self, row: int) -> int:
+        return self._library.order.older_than(self._library.filed[row], row).size
+
+    def _encode(self, near: Near) -> bytes:
+        ids = [self._library.ids[row] for row in near.rows.tolist()]
+        return msgspec.msgpack.encode((ids, near.similarity.astype(np.float16).tobytes()))
+
+    def _kept(self, row: int) -> Near | None:
+        """The edges that were found before, if they still hold."""
+        if row in self._unsaved:
+            return self._unsaved[row]
+        library = self._library
+        stored = library.store.edges(library.ids[row], library.source(row))
+        if stored is None or self._older(row) > stored[0] * _OUTGROWN:
+            return None
+        ids, similarity = _decode(stored[1])
+        rows = np.fromiter(map(library.rows.get, ids, repeat(row)), np.int64, len(ids))
+        kept = (rows != row) & (library.filed[rows] <= library.filed[row])  # some may be purged
+        return Near(rows[kept], np.frombuffer(similarity, np.float16)[kept].astype(np.float32))

@@ -1,0 +1,81 @@
+"""The inverted index: which reports hold a word."""
+
+import numpy as np
+
+from triagebot.arrays import Array, Ragged, spans
+from triagebot.features.text import terms
+from triagebot.features.text.terms import Kind
+
+_WORDS = 1 << terms.HASH_BITS
+_TITLE_BOOST = 2  # a word of the summary counts as this many more
+_LARGEST_MERGE = 2000  # reports; it bounds the pause that one new report can cause
+_LARGEST_SEGMENT = 15_000  # it bounds the memory that building one takes
+
+
+def word_weights(bag: Array, owners: Array, size: int) -> tuple[Array, Array, Array]:
+    """Owners, words and weights: log counts at unit length, for `size` bags laid end to end.
+
+    Rarity is left to the query, since it changes with time.
+    """
+    keys = owners << terms.HASH_BITS | terms.ids(bag) % _WORDS
+    is_word, is_title = (terms.kinds(bag) == kind for kind in (Kind.WORD, Kind.TITLE))
+    counts = terms.counts(bag[is_word]).astype(np.float32)
+    counts[np.searchsorted(keys[is_word], keys[is_title])] += _TITLE_BOOST
+    weights, owners = 1 + np.log(counts), owners[is_word]
+    weights /= np.sqrt(np.bincount(owners, weights**2, size))[owners]
+    return owners, keys[is_word] % _WORDS, weights
+
+
+def word_weights_of(bag: Array) -> tuple[Array, Array]:
+    return word_weights(bag, np.zeros(len(bag), np.int64), 1)[1:]
+
+
+class Postings:
+    """New and changed reports are filed in a segment of their own, which overrides older ones.
+
+    Segments of like size are merged, so that they stay few and nothing is ever rebuilt whole.
+    """
+
+    def __init__(self, bags: Ragged) -> None:
+        self._bags = bags
+        self._segments: list[_Segment] = []
+        self._unfiled: set[int] = set()
+
+    def note(self, rows: Array) -> None:
+        self._unfiled.update(rows.tolist())
+
+    def scores(self, words: Array, weights: Array, size: int) -> Array:
+        """The dot product of this query with each of the `size` reports."""
+        if self._unfiled:
+            self._file()
+        scores = np.zeros(size, np.float32)
+        for segment in self._segments:
+            scores[segment.rows] = segment.scores(words, weights)
+        return scores
+
+    def _file(self) -> None:
+        rows, self._unfiled = np.array(sorted(self._unfiled)), set()
+        while self._segments and len(self._segments[-1].rows) <= min(len(rows), _LARGEST_MERGE / 2):
+            rows = np.union1d(self._segments.pop().rows, rows)
+        for start in range(0, len(rows), _LARGEST_SEGMENT):
+            self._segments.append(_Segment(self._bags, rows[start : start + _LARGEST_SEGMENT]))
+
+
+class _Segment:
+    def __init__(self, bags: Ragged, rows: Array) -> None:
+        self.rows = rows
+        owners, words, weights = word_weights(*bags.gather(rows), len(rows))
+        order = np.argsort(words)
+        self._owners, self._weights = owners[order].astype(np.uint16), weights[order]
+        starts = np.flatnonzero(np.diff(words[order], prepend=-1))
+        # A last word that nobody asks for, so that no search runs off the end.
+        self._words = np.append(words[order[starts]], _WORDS)
+        self._starts = np.append(starts, [len(words)] * 2)
+
+    def scores(self, words: Array, weights: Array) -> Array:
+        places = self._words.searchsorted(words)
+        starts = self._starts[places]
+        lengths = (self._starts[places + 1] - starts) * (self._words[places] == words)
+        found = spans(starts, lengths)
+        products = self._weights[found] * np.repeat(weights, lengths)
+        return np.bincount(self._owners[found], products, len(self.rows))

@@ -1,0 +1,65 @@
+"""Every report's terms, and how common each term was at any moment."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from triagebot.arrays import Array, Ragged, grown
+from triagebot.features.text import terms
+from triagebot.features.text.order import Older
+
+_CHUNK = 20_000  # rows counted at a time, to bound memory
+
+
+class TermCounts:
+    def __init__(self) -> None:
+        self.rows = Ragged(np.uint32)
+        self._counted: Array = np.zeros(0, bool)
+        self._holders: Array = np.zeros(terms.SPACE, np.int32)
+        self._total = 0
+        self._last: Older | None = None
+        self._marks: Array = np.zeros(terms.SPACE, bool)
+
+    def put(self, rows: Array, bags: Sequence[bytes]) -> None:
+        self._counted = grown(self._counted, rows.max(initial=-1) + 1)
+        self._count(rows[self._counted[rows]], -1)
+        self._last = None
+        items = np.frombuffer(b"".join(bags), np.uint32)
+        self.rows.put(rows, items, [len(bag) // items.itemsize for bag in bags])
+
+    def count_only(self, older: Older) -> None:
+        """Count terms over these reports alone. A small step in time costs little."""
+        if self._last is not None and self._last.order is older.order:
+            if self._last.size == older.size:
+                return
+            self._count(older.order[self._last.size : older.size], 1)
+            self._count(older.order[older.size : self._last.size], -1)
+        else:
+            wanted = np.zeros_like(self._counted)
+            wanted[older.rows] = True
+            self._count(np.flatnonzero(wanted & ~self._counted), 1)
+            self._count(np.flatnonzero(self._counted & ~wanted), -1)
+        self._last = older
+
+    def holders(self, ids: Array) -> Array:
+        """How many of the counted reports hold each term."""
+        return self._holders.take(ids)
+
+    def rarity(self, ids: Array) -> Array:
+        """Inverse document frequency."""
+        rarity: Array = np.log((self._total + 2) / (self.holders(ids).astype(np.float32) + 1))
+        return rarity
+
+    def among(self, ids: Array, wanted: Array) -> Array:
+        """`np.isin`, without setting up its table each time."""
+        self._marks[wanted] = True
+        found = self._marks.take(ids)
+        self._marks[wanted] = False
+        return found
+
+    def _count(self, rows: Array, step: int) -> None:
+        for start in range(0, len(rows), _CHUNK):
+            bag, _ = self.rows.gather(rows[start : start + _CHUNK])
+            np.add.at(self._holders, terms.ids(bag), np.int32(step))
+        self._counted[rows] = step > 0
+        self._total += step * len(rows)

@@ -1,0 +1,148 @@
+"""Everything that ever happened on the tracker. Every question to it names a moment."""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from functools import cache
+from itertools import accumulate
+
+import numpy as np
+
+from adapters.report import Report
+from triagebot.arrays import Array, Ragged, grown
+from triagebot.config import Config
+from triagebot.features.event_logs import ROW, SUBJECT, TIME, Codes, Logs
+from triagebot.features.events import EventExtractor, EventType
+from triagebot.features.links import DuplicateLinks
+
+ACT, PLACE = 3, 4  # an event's columns after those of a log
+
+
+class Scope(IntEnum):
+    """A set of reports. All but the last two go by how a report was filed."""
+
+    ALL = 0
+    PRODUCT = 1
+    COMPONENT = 2
+    REPORTER = 3
+    VERSION = 4
+    MOVED_TO = 5  # those that were in the component when the event happened
+    PERSON = 6  # not reports: all that one person did
+
+
+def second(moment: float) -> int:
+    return int(min(max(moment, 0), 2**32 - 1))
+
+
+class Timeline:
+    def __init__(self, config: Config) -> None:
+        self.people: Codes[str | None] = Codes()
+        self.levels: Codes[str] = Codes()
+        self.links = DuplicateLinks()
+        self._places: Codes[tuple[str | None, ...]] = Codes()
+        self._place = cache(self._place_code)
+        self._main_account = config.people.main_accounts()
+        self._unroller = EventExtractor(config.vocabulary)
+        self._events = Ragged(np.uint32, 5)
+        self._scopes: Array = np.zeros((0, Scope.PERSON), np.int64)
+        self._held: set[int] = set()
+        self._logs = Logs()
+
+    def person(self, account: str | None) -> int:
+        return self.people[account and self._main_account.get(account, account)]
+
+    def scopes_of(self, report: Report) -> list[int]:
+        """The code of each `Scope` that the report is filed in."""
+        component = self._place(report.product, report.component)
+        return [
+            0,
+            self._place(report.product),
+            component,
+            self.person(report.reporter),
+            self._place(report.product, None, report.version),
+            component,
+        ]
+
+    def scopes(self, rows: Array) -> Array:
+        return self._scopes[rows]
+
+    def log(self, scope: Scope, code: int, act: EventType, now: int) -> Array:
+        """The (time, row, subject) of each such event before `now`, oldest first."""
+        return self._logs.before(code << 8 | scope << 4 | act, now)
+
+    def events(self, rows: Array, now: int) -> tuple[Array, Array]:
+        """These reports' events before `now`, oldest first, and whose each is."""
+        events, owners = self._events.gather(rows)
+        past = events[:, TIME] < now
+        return events[past], owners[past]
+
+    def put(self, rows: Array, reports: Sequence[tuple[Report, Report]]) -> None:
+        """Add or replace reports, each given as it stands and as it was filed."""
+        scopes = np.array([self.scopes_of(as_filed) for _, as_filed in reports]).reshape(
+            -1, Scope.PERSON
+        )
+        events, lengths = self._unrolled(rows, reports)
+        is_new, rewritten = np.ones(len(events), bool), []
+        for n, (row, end) in enumerate(zip(rows.tolist(), accumulate(lengths), strict=True)):
+            if row in self._held:
+                # Most changes only add events, and taking an old one out of a long log is slow.
+                known, start = self._events[row], end - lengths[n]
+                same = np.array_equal(known, events[start:end][: len(known)])
+                if same and np.array_equal(scopes[n], self._scopes[row]):
+                    is_new[start : start + len(known)] = False
+                else:
+                    rewritten.append(row)
+        self._unlog(np.array(rewritten, np.int64))
+        self._scopes = grown(self._scopes, rows.max(initial=-1) + 1)
+        self._scopes[rows] = scopes
+        self._events.put(rows, events, lengths)
+        self._held.update(rows.tolist())
+        for keys, entries in self._entries(events[is_new]):
+            self._logs.add(keys, entries)
+        for report, _ in reports:
+            closed, original = report.resolved, report.duplicate_of
+            link = (closed.timestamp(), original) if closed and original else None
+            self.links.set(report.id, link)
+
+    def drop(self, row: int, id: str) -> None:
+        rows = np.array([row])
+        self._unlog(rows)
+        self._events.put(rows, self._events[row][:0], [0])
+        self.links.set(id, None)
+
+    def _unrolled(
+        self, rows: Array, reports: Sequence[tuple[Report, Report]]
+    ) -> tuple[Array, list[int]]:
+        """The reports' events end to end, and how many each has."""
+        cells: list[float] = []
+        lengths = []
+        for row, (report, as_filed) in zip(rows.tolist(), reports, strict=True):
+            start = len(cells)
+            for time, act, subject, place in self._unroller.events(report, as_filed):
+                if isinstance(subject, str):
+                    code = self.levels[subject] if act >= EventType.RATED else self.person(subject)
+                else:
+                    code = subject
+                cells += time.timestamp(), row, code, act, self._place(*place)
+            lengths.append((len(cells) - start) // 5)
+        return np.array(cells).reshape(-1, 5).clip(0, 2**32 - 1).astype(np.uint32), lengths
+
+    def _unlog(self, rows: Array) -> None:
+        events, _ = self._events.gather(rows)
+        for keys, _ in self._entries(events):
+            self._logs.drop(keys, rows, events[:, TIME].min())
+
+    def _place_code(self, *names: str | None) -> int:
+        return self._places[tuple(name and name.casefold() for name in names)]
+
+    def _entries(self, events: Array) -> Iterator[tuple[Array, Array]]:
+        """For each scope, the keys of the logs that the events go in, and their entries."""
+        for scope in Scope if len(events) else ():
+            chosen = events
+            if scope == Scope.PERSON:
+                chosen = events[events[:, ACT] <= EventType.FOLLOWED_UP]
+                codes = chosen[:, SUBJECT]
+            elif scope == Scope.MOVED_TO:
+                codes = events[:, PLACE]
+            else:
+                codes = self._scopes[events[:, ROW], scope]
+            yield codes.astype(np.int64) << 8 | scope << 4 | chosen[:, ACT], chosen[:, :ACT]

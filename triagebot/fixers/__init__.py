@@ -1,1 +1,0 @@
-"""Who is likely to fix this report?"""

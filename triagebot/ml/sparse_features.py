@@ -1,0 +1,67 @@
+"""A report's words and fields as one sparse row, for the models that weigh single words."""
+
+from collections.abc import Sequence
+from zlib import crc32
+
+import numpy as np
+from msgspec import Struct
+from scipy import sparse
+
+from adapters.report import Report
+from triagebot.arrays import Array
+from triagebot.features.text.postings import word_weights
+
+_FIELD_WEIGHT = 0.4  # beside words of unit length
+_FIELD_BASE = 1 << 20  # above every word
+_MOST_COLUMNS = 20_000
+
+
+class Columns(Struct, frozen=True):
+    """The hashed words and field values that recur in the training reports, with their weights."""
+
+    keys: np.ndarray
+    rarity: np.ndarray
+
+    @classmethod
+    def fit(cls, reports: Sequence[Report], bags: Sequence[Array]) -> "Columns":
+        keys, holders = np.unique(_entries(reports, bags)[1], return_counts=True)
+        kept = np.sort(np.argsort(-holders, kind="stable")[: min(_MOST_COLUMNS, sum(holders > 1))])
+        rarity = 1 + np.log(len(reports) / holders[kept])
+        return cls(keys[kept], rarity.astype(np.float32))
+
+    def rows(self, reports: Sequence[Report], bags: Sequence[Array]) -> sparse.csr_array:
+        """TF-IDF at unit length, and a one-hot column for each field."""
+        owners, keys, weights = _entries(reports, bags)
+        columns = np.searchsorted(self.keys, keys)
+        known = np.append(self.keys, -1)[columns] == keys
+        owners, columns, is_word = owners[known], columns[known], keys[known] < _FIELD_BASE
+        weights = weights[known] * self.rarity[columns] * is_word
+        length = np.sqrt(np.bincount(owners, weights**2, len(reports))) + 1e-9
+        values = np.where(is_word, weights / length[owners], _FIELD_WEIGHT).astype(np.float32)
+        places = owners.astype(np.int32), columns.astype(np.int32)
+        return sparse.csr_array((values, places), (len(reports), len(self.keys)))
+
+
+def _entries(reports: Sequence[Report], bags: Sequence[Array]) -> tuple[Array, Array, Array]:
+    owners = np.repeat(np.arange(len(bags)), [len(bag) for bag in bags])
+    owners, words, weights = word_weights(np.concatenate(bags), owners, len(bags))
+    fields = np.array([_fields(report) for report in reports])
+    return (
+        np.append(owners, np.repeat(np.arange(len(fields)), fields.shape[1])),
+        np.append(words, fields),
+        np.append(weights, np.ones(fields.size, np.float32)),
+    )
+
+
+def _fields(r: Report) -> list[int]:
+    values = (
+        r.product,
+        f"{r.product} {r.component}",
+        r.reporter,
+        f"{r.product} {r.version}",
+        r.type,
+        f"{r.platform} {r.os}",
+    )
+    return [
+        _FIELD_BASE + crc32(f"{n} {value}".casefold().encode()) for n, value in enumerate(values)
+    ]

@@ -1,0 +1,66 @@
+"""One training's view of the history: its cases, their outcomes, and how they are split in time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from adapters.report import Report
+from triagebot.arrays import Array
+from triagebot.features.accounts import Accounts
+from triagebot.features.outcomes import Outcomes
+from triagebot.features.store import FeatureStore
+from triagebot.features.text.neighbours import DAY
+from triagebot.ml.card import Cutoff, Score
+from triagebot.storage.predictions import Prediction
+
+M = TypeVar("M", covariant=True)
+
+_SETTLING_DAYS = 45  # by then most duplicates are marked and most levels corrected
+_MOST_UNSETTLED = 0.1  # of the cases; a young or busy tracker cannot wait that long
+_HELD_OUT = 0.25
+_MOST_HELD_OUT = 4000
+
+
+class TrainingSet:
+    """Cases are in filing order: first the older, then the held-out, then the unsettled."""
+
+    def __init__(self, evidence: FeatureStore, now: float) -> None:
+        self.evidence = evidence
+        self.config = evidence.config
+        filed = evidence.library.filed
+        rows = [row for row in evidence.library.learning_rows() if filed[row] <= now]
+        self.cases = evidence.cases_at_filing(rows)
+        self.final: list[Report] = [evidence.latest[row] for row in rows]
+        self.filed: Array = filed[rows]
+        self.now = now
+        self.results: dict[str, FitResult[Any]] = {}  # of the tasks that are fitted by now
+        self.not_people = Accounts(evidence.timeline, self.config.vocabulary, now).not_people()
+        self.outcomes = Outcomes(evidence.latest.values(), self.config, self.not_people)
+        # An export's outcomes stop at its own end, however long ago that was.
+        self.end = float(self.filed.max(initial=0))
+        waited = int(np.searchsorted(self.filed, self.end - _SETTLING_DAYS * DAY))
+        self.settled = max(waited, int(len(rows) * (1 - _MOST_UNSETTLED)))
+        self.older = self.settled - min(int(self.settled * _HELD_OUT), _MOST_HELD_OUT)
+
+    def is_held_out(self, positions: Array) -> Array:
+        return (positions >= self.older) & (positions < self.settled)
+
+    def recency(self, positions: Array, half_life: float) -> Array:
+        """Weights that halve every `half_life` cases back, with a mean of one."""
+        weights: Array = np.exp2((positions - positions.max(initial=0)) / half_life) + 0.05
+        weights *= len(weights) / (weights.sum() or 1)
+        return weights.astype(np.float32)
+
+
+@dataclass(frozen=True)
+class FitResult(Generic[M]):
+    """A task's model, and what its card says of it."""
+
+    model: M
+    score: Score | None = None
+    cutoffs: dict[str, tuple[Cutoff, ...]] = field(default_factory=dict)
+    limit: str | None = None
+    # For the tasks that read this one: its out-of-fold predictions, by position in the set.
+    out_of_fold: Mapping[int, Sequence[Prediction]] = field(default_factory=dict)

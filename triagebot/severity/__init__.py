@@ -1,1 +1,0 @@
-"""How severe is this report?"""

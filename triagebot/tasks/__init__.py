@@ -1,0 +1,1 @@
+"""What the bot predicts. Each task is one folder, and one line in `registry.py`."""

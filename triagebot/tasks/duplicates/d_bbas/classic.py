@@ -1,0 +1,108 @@
+"""The 25 pair features that D_BBAS builds on: text overlaps, and comparisons of fields.
+
+After Lazar, Ritchey and Sharif (MSR 2014), whose overlaps are those of TakeLab (SemEval 2012).
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from zlib import crc32
+
+import numpy as np
+
+from adapters.report import Report
+from triagebot.arrays import Array
+from triagebot.features.context import log_age
+from triagebot.features.store import Example, FeatureStore
+from triagebot.features.text import terms
+from triagebot.features.text.tokens import tokens, words
+
+_CHARACTERS = 1000
+# A profile holds these sets. The first is kept as the library's terms, whose rarity is known.
+_SETS = (
+    *("stem", "stem pair", "stem triple", "word", "word pair", "word triple"),
+    *("summary stem", "summary letters", "name", "number"),
+)
+_STEM, _WORD, _NAME, _NUMBER = map(_SETS.index, ("stem", "word", "name", "number"))
+_SET_SHIFT = 28
+_FIELDS = ("product", "component", "type", "version", "platform", "os")
+
+
+def profile(report: Report) -> Array:
+    """The members of each of `_SETS`, as sorted hashes with the set's number in the top bits."""
+    text = f"{report.summary}\n{report.description or ''}"[:_CHARACTERS]
+    spelt, stems = words(text), tokens(text)
+    folded = [word.casefold() for word in spelt]
+    summary = report.summary[:_CHARACTERS].casefold()
+    sets: list[Iterable[str]] = [
+        *(_grams(stems, size) for size in (2, 3)),
+        *(_grams(folded, size) for size in (1, 2, 3)),
+        tokens(report.summary[:_CHARACTERS]),
+        _grams(summary, 3),
+        (word for word in spelt[1:] if word[0].isupper()),
+        (word for word in spelt if word.isdigit()),
+    ]
+    members = [terms.term(terms.Kind.WORD, stem) for stem in stems]
+    for n, texts in enumerate(sets, 1):
+        members += [n << _SET_SHIFT | crc32(text.encode()) >> (32 - _SET_SHIFT) for text in texts]
+    return np.unique(np.array(members, np.uint32))
+
+
+def features(
+    evidence: FeatureStore, case: Example, rows: Array, ours: Array, theirs: Sequence[Array]
+) -> dict[str, Array]:
+    """`ours` is the case's profile, and `theirs` holds that of each of `rows`."""
+    library = evidence.library
+    older = library.order.older_than(case.text.filed, case.text.row)
+    library.bags.count_only(older)
+    members = np.concatenate([ours, *theirs])
+    owners = np.repeat(np.arange(len(rows) + 1), [len(one) for one in (ours, *theirs)])
+    sets = members >> _SET_SHIFT
+    is_shared = np.append(ours, 0)[np.searchsorted(ours, members)] == members
+    information = np.zeros(len(members))
+    information[sets == _STEM] = library.bags.rarity(members[sets == _STEM])
+
+    def totals(weights: Array) -> tuple[Array, Array, Array]:
+        """By set: our total, each candidate's, and that of what each shares with us."""
+        cells, size = owners * len(_SETS) + sets, (len(rows) + 1) * len(_SETS)
+        whole, shared = (
+            np.bincount(cells, w, size).reshape(-1, len(_SETS)).T
+            for w in (weights, weights * is_shared)
+        )
+        return whole[:, :1], whole[:, 1:], shared[:, 1:]
+
+    our, their, shared = totals(np.ones(len(members)))
+    our_bits, their_bits, shared_bits = (total[_STEM] for total in totals(information))
+    our_mass, their_mass, shared_mass = (total[_STEM] for total in totals(information**2))
+    overlaps = zip(_SETS, _ratio(2 * shared, our + their), strict=True)
+    as_filed, filed = [evidence.as_filed[row] for row in rows.tolist()], library.filed[rows]
+    times = library.filed[older.rows]
+    return {
+        **{f"{name} overlap": overlap for name, overlap in overlaps},
+        "weighted overlap": _ratio(2 * shared_bits, our_bits + their_bits),
+        "weighted cosine": _ratio(shared_mass, np.sqrt(our_mass * their_mass)),
+        "length difference": _difference(our[_WORD], their[_WORD]),
+        "information difference": _difference(our_bits, their_bits),
+        "names": np.log1p(our[_NAME] + their[_NAME]),
+        "numbers": np.log1p(our[_NUMBER] + their[_NUMBER]),
+        "numbers contained": shared[_NUMBER] == np.minimum(our[_NUMBER], their[_NUMBER]),
+        **{
+            f"same {field}": np.array(
+                [getattr(r, field) == getattr(case.report, field) for r in as_filed]
+            )
+            for field in _FIELDS
+        },
+        "time between": log_age(case.text.filed - filed),
+        "reports between": np.log1p(len(times) - np.searchsorted(times, filed, side="right")),
+    }
+
+
+def _grams(items: Sequence[str], size: int) -> Iterator[str]:
+    return (" ".join(items[n : n + size]) for n in range(len(items) - size + 1))
+
+
+def _ratio(part: Array, whole: Array) -> Array:
+    ratio: Array = part / np.maximum(whole, 1e-9)
+    return ratio
+
+
+def _difference(ours: Array, theirs: Array) -> Array:
+    return _ratio(np.abs(ours - theirs), np.maximum(ours, theirs))

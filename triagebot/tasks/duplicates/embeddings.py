@@ -1,0 +1,34 @@
+"""How close the candidates' sentence vectors are to the report's, and to one another."""
+
+import numpy as np
+
+from triagebot.arrays import Array
+from triagebot.features.text.corpus_index import CorpusIndex, Text
+
+
+def meanings(library: CorpusIndex, text: Text, rows: Array) -> dict[str, Array]:
+    """Features of `text` against each of `rows`, by name. There is at least one row."""
+    if not len(text.vector):  # the encoder is off
+        return {}
+    titles, wholes = library.title_vectors[rows].astype(np.float32), library.vectors[rows]
+    own_title, their_titles = _without_topic(text.title_vector, titles)
+    own, theirs = _without_topic(text.vector, wholes)
+    mutual = theirs @ theirs.T - np.eye(len(rows))
+    return {
+        "meaning": wholes @ text.vector,
+        "title meaning": titles @ text.title_vector,
+        "our title meaning": wholes @ text.title_vector,
+        "their title meaning": titles @ text.vector,
+        "particular meaning": theirs @ own,
+        "particular title meaning": their_titles @ own_title,
+        # One of a series of look-alikes is less likely to be this very bug.
+        "nearest other": mutual.max(axis=1),
+        "nearest older": (mutual * (library.filed[rows] < library.filed[rows, None])).max(axis=1),
+    }
+
+
+def _without_topic(ours: Array, theirs: Array) -> tuple[Array, Array]:
+    """All candidates share a topic. Without it, what is left of each vector, at unit length."""
+    rest = np.vstack([ours, theirs]) - theirs.mean(axis=0)
+    rest /= np.linalg.norm(rest, axis=1, keepdims=True) + 1e-3
+    return rest[0], rest[1:]

@@ -1,0 +1,81 @@
+"""How many words and lines two texts share, and which they differ in."""
+
+import numpy as np
+
+from triagebot.arrays import Array
+from triagebot.features.text import terms
+from triagebot.features.text.corpus_index import CorpusIndex, Text
+from triagebot.features.text.term_counts import TermCounts
+from triagebot.features.text.terms import Kind
+
+_TITLE_TO_WORD = (Kind.TITLE - Kind.WORD) << terms.HASH_BITS
+
+
+def overlaps(library: CorpusIndex, text: Text, rows: Array) -> dict[str, Array]:
+    """Features of `text` against each of `rows`, by name."""
+    library.count_before(text)
+    words = _Comparison(library.bags, text.bag, rows)
+    lines = _Comparison(library.lines, text.lines, rows)
+    features: dict[str, Array] = {}
+    for kind in Kind:
+        for measure, table in (lines if kind == Kind.LINE else words).measures.items():
+            features[f"{kind.name.lower()} {measure}"] = table[:, kind]
+    return features | words.titles()
+
+
+class _Comparison:
+    def __init__(self, bags: TermCounts, ours: Array, rows: Array) -> None:
+        self._bags, self._size = bags, len(rows)
+        theirs, self._owners = bags.rows.gather(rows)
+        self._our_ids, self._ids = terms.ids(ours), terms.ids(theirs)
+        self._kinds = terms.kinds(theirs)
+        self._our_rarity, self._rarity = bags.rarity(self._our_ids), bags.rarity(self._ids)
+        our_weights = _tf(ours) * self._our_rarity
+        weights = _tf(theirs) * self._rarity
+        self._shared = shared = np.flatnonzero(bags.among(self._ids, self._our_ids))
+        cells = self._owners * len(Kind) + self._kinds
+        match = np.searchsorted(self._our_ids, self._ids[shared])
+
+        def table(where: Array | slice, values: Array) -> Array:
+            return np.bincount(cells[where], values, len(rows) * len(Kind)).reshape(-1, len(Kind))
+
+        our_mass = np.bincount(terms.kinds(ours), our_weights**2, len(Kind)) + 1e-6
+        their_mass = table(slice(None), weights**2) + 1e-6
+        dot = table(shared, weights[shared] * our_weights[match])
+        self.measures = {
+            "cosine": np.sqrt(dot / np.sqrt(our_mass * their_mass)),
+            "of ours": np.sqrt(table(shared, our_weights[match] ** 2) / our_mass),
+            "of theirs": np.sqrt(table(shared, weights[shared] ** 2) / their_mass),
+            "shared": np.log1p(table(shared, self._rarity[shared] ** 2) / 20),
+            "rare": np.log1p(table(shared, 1 / bags.holders(self._ids[shared]).clip(1))),
+        }
+
+    def titles(self) -> dict[str, Array]:
+        """Siblings share all but one telling word, which the other report never uses at all."""
+        is_ours = (self._our_ids >> terms.HASH_BITS) == Kind.TITLE
+        our_words = self._our_ids[is_ours] - _TITLE_TO_WORD
+        hit = self._shared[self._bags.among(self._ids[self._shared], our_words)]
+        unused = np.tile(self._bags.rarity(our_words), (self._size, 1))
+        total = unused.sum(axis=1) + 1e-6
+        unused[self._owners[hit], np.searchsorted(our_words, self._ids[hit])] = 0
+
+        titles = np.flatnonzero(self._kinds == Kind.TITLE)
+        their_words, owners = self._ids[titles] - _TITLE_TO_WORD, self._owners[titles]
+        rarity = self._bags.rarity(their_words)
+        foreign = rarity * ~self._bags.among(their_words, self._our_ids)
+        rarest_foreign = np.zeros(self._size, np.float32)
+        np.maximum.at(rarest_foreign, owners, foreign)
+        their_total = np.bincount(owners, rarity, self._size) + 1e-6
+        return {
+            "our title unused": unused.sum(axis=1) / total,
+            "our rarest unused": unused.max(axis=1, initial=0),
+            "their title unused": np.bincount(owners, foreign, self._size) / their_total,
+            "their rarest unused": rarest_foreign,
+            "their title length": np.log1p(np.bincount(owners, minlength=self._size)),
+            "their length": np.log1p(np.bincount(self._owners, minlength=self._size)),
+        }
+
+
+def _tf(bag: Array) -> Array:
+    weights: Array = 1 + np.log(terms.counts(bag), dtype=np.float32)
+    return weights

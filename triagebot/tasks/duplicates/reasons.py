@@ -1,0 +1,62 @@
+"""Why two reports look like one."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from triagebot.features.store import Example, FeatureStore
+from triagebot.features.text import terms
+from triagebot.features.text.corpus_index import CorpusIndex
+from triagebot.features.text.tokens import spellings
+from triagebot.storage.predictions import Reason
+
+_WORDS_SHOWN = 3
+_TELLING = 2.0  # in rarity: held by at most one report in seven
+_UNCOMMON_LINE = 5  # older reports that hold it, at most
+_MANY_LINES = 4
+_CLOSE = 0.5  # cosine of the sentence vectors
+
+
+def reason(evidence: FeatureStore, case: Example, row: int) -> Reason:
+    library, other = evidence.library, evidence.as_filed[row]
+    library.count_before(case.text)
+    lines = np.intersect1d(terms.ids(case.text.lines), terms.ids(library.lines.rows[row]))
+    uncommon = np.count_nonzero(library.lines.holders(lines) <= _UNCOMMON_LINE)
+    plain = None
+    if other.summary and other.summary == case.report.summary:
+        text, plain = "the same summary", "they are worded alike"
+    elif uncommon >= _MANY_LINES:
+        text = f"their descriptions share {uncommon} uncommon lines"
+    elif shared := _telling_words(library, case, row):
+        text = "both mention " + ", ".join(f'"{word}"' for word in shared)
+        plain = "they share uncommon words" if len(shared) > 1 else "they share an uncommon word"
+    elif library.vectors[row] @ case.text.vector > _CLOSE:
+        text = "close in meaning"
+    else:
+        text = "only loosely alike"
+    same = "; the same reporter" * bool(other.reporter and other.reporter == case.report.reporter)
+    return Reason(text + same, plain=plain and plain + same)
+
+
+def _telling_words(library: CorpusIndex, case: Example, row: int) -> list[str]:
+    """The rarest words that both use, preferring the summary's."""
+    words = _words(case.report.summary, (case.report.description or "")[:1000])
+    shared = words.keys() & set(terms.ids(library.bags.rows[row]).tolist())
+    rarities = library.bags.rarity(np.fromiter(shared, np.intp)).tolist()
+    weight = {
+        words[id][0]: rarity + words[id][1]
+        for id, rarity in zip(shared, rarities, strict=True)
+        if rarity > _TELLING
+    }
+    return sorted(weight, key=lambda word: (-weight[word], word))[:_WORDS_SHOWN]
+
+
+@lru_cache(maxsize=1)  # every candidate asks
+def _words(summary: str, description: str) -> dict[int, tuple[str, int]]:
+    """For each term, its spelling and its head start."""
+    return {
+        terms.term(terms.Kind.WORD, stem): (word, boost)
+        for text, boost in ((description, 0), (summary, 3))
+        for stem, word in spellings(text).items()
+        if len(word) > 1 and not word.isdigit()
+    }

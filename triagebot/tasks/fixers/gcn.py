@@ -1,0 +1,94 @@
+"""A two-layer graph convolutional network: softmax(Â ReLU(Â X W0) W1).
+
+Li, Dong, Xiang et al., "Software Bug Triage Approach Based on Graph Convolutional Neural
+Network", J. Wuhan Univ. (Nat. Sci. Ed.) 66(3), 2020.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from scipy import sparse
+
+from triagebot.arrays import Array
+from triagebot.ml.calibration import softmax
+
+
+@dataclass(frozen=True)
+class Graph:
+    adjacency: sparse.csr_array  # Â: with self-loops, and normalised
+    words: sparse.csr_array  # the nodes' sparse features
+    vectors: Array  # and their dense ones
+
+
+class Gcn(Struct, frozen=True):
+    weights: dict[str, np.ndarray]
+
+    @classmethod
+    def untrained(cls, graph: Graph, width: int, classes: int) -> "Gcn":
+        random = np.random.default_rng(0)
+        shapes = {
+            "words": (graph.words.shape[1], width),
+            "vectors": (graph.vectors.shape[1], width),
+            "out": (width, classes),
+        }
+        weights = {name: random.normal(0, 0.05, shape) for name, shape in shapes.items()}
+        weights["bias"] = np.zeros(classes)
+        return cls({name: weight.astype(np.float32) for name, weight in weights.items()})
+
+    def with_classes(self, classes: int, before: Array, after: Array) -> "Gcn":
+        """Give it a new output layer, in which the classes numbered `before` live on as `after`."""
+        shape = len(self.weights["out"]), classes
+        out = np.random.default_rng(0).normal(0, 0.05, shape).astype(np.float32)
+        bias = np.zeros(classes, np.float32)
+        out[:, after], bias[after] = self.weights["out"][:, before], self.weights["bias"][before]
+        return Gcn(self.weights | {"out": out, "bias": bias})
+
+    def trained(
+        self,
+        graph: Graph,
+        nodes: Array,
+        targets: Array,
+        *,
+        epochs: int,
+        rate: float = 0.01,
+        dropout: float = 0.5,
+        decay: float = 0.0,
+    ) -> "Gcn":
+        """Learn on from these weights. `targets` holds a weight for each of `nodes` and class."""
+        from triagebot.tasks.fixers.gcn_training import learn
+
+        field = ReceptiveField.around(graph, nodes)
+        return Gcn(learn(self.weights, field, targets, epochs, rate, dropout, decay))
+
+    def probabilities(self, graph: Graph, nodes: Array) -> Array:
+        return softmax(ReceptiveField.around(graph, nodes).scores(self.weights))
+
+
+@dataclass(frozen=True)
+class ReceptiveField:
+    """The part of the graph within two steps of some nodes: all that their outputs depend on.
+
+    Its matrices are scipy's and numpy's, and in training torch's.
+    """
+
+    second: Any
+    first: Any
+    words: Any
+    vectors: Any
+
+    @classmethod
+    def around(cls, graph: Graph, nodes: Array) -> "ReceptiveField":
+        second = graph.adjacency[nodes]
+        one_step = np.unique(second.indices)
+        first = graph.adjacency[one_step]
+        two_steps = np.unique(first.indices)
+        features = graph.words[two_steps], graph.vectors[two_steps]
+        return cls(second[:, one_step], first[:, two_steps], *features)
+
+    def scores(self, w: Mapping[str, Any], kept: Any = 1) -> Any:
+        """`kept` is the dropout's factor for each hidden unit."""
+        hidden = (self.first @ (self.words @ w["words"] + self.vectors @ w["vectors"])).clip(0)
+        return (self.second @ (hidden * kept)) @ w["out"] + w["bias"]

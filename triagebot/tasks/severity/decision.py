@@ -1,0 +1,34 @@
+"""What each mistake costs, and the level that risks least."""
+
+import numpy as np
+
+from triagebot.arrays import Array
+from triagebot.tasks.severity.scale import BANDS, OFF_SCALE, Scale
+from triagebot.tasks.severity.settings import SeveritySettings
+
+_RARITY_POWER = 0.58  # 0 would always pick the usual level, and 1 would cry wolf
+_DEAREST = 8
+
+
+def cost_matrix(settings: SeveritySettings, bands: Array) -> Array:
+    """The cost of taking each true band (rows) for each other. By default rare ones cost more."""
+    counts = np.bincount(bands, minlength=4) + 1
+    costs = np.tile(((counts.max() / counts) ** _RARITY_POWER).clip(max=_DEAREST)[:, None], 4)
+    costs[OFF_SCALE] = 1
+    for true, row in settings.costs.items():
+        for taken_for, cost in row.items():
+            costs[BANDS.index(true), BANDS.index(taken_for)] = cost
+    np.fill_diagonal(costs, 0)
+    return costs
+
+
+def level_costs(scale: Scale, costs: Array) -> Array:
+    """The mean cost of misjudging each level."""
+    by_band: Array = costs[:, :OFF_SCALE].sum(axis=1) / [2, 2, 2, 3]
+    return by_band[list(scale.bands)]
+
+
+def choose(scale: Scale, chances: Array, costs: Array) -> int:
+    """The likeliest level of the band with the least expected cost."""
+    risk = (chances @ scale.membership @ costs)[list(scale.bands)]
+    return int(np.argmax(chances * (risk == risk.min())))

@@ -1,0 +1,1 @@
+"""Tables and pages for people, in which other people's words stay words."""
