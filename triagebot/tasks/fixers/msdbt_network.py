@@ -4,13 +4,14 @@ import torch
 from torch import Tensor, nn
 
 from triagebot.arrays import Array
+from triagebot.ml.base_network import BaseNetwork
 from triagebot.tasks.fixers.msdbt_presets import Preset
 
 _BATCH = 32
 _DROPOUT = 0.2
 
 
-class Network(nn.Module):
+class Network(BaseNetwork):
     """Reads rows of word numbers followed by people's numbers. Both count from 1; 0 is padding."""
 
     def __init__(self, preset: Preset, word_vectors: Array, people: int) -> None:

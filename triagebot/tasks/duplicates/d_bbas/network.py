@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from triagebot.arrays import Array
+from triagebot.ml.base_network import BaseNetwork
 
 _HIDDEN = 64
 _BATCH = 32
@@ -12,7 +13,7 @@ _RATE = 0.002
 _DROPOUT = 0.2
 
 
-class Tower(nn.Module):
+class Tower(BaseNetwork):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.lstm = nn.LSTM(width, _HIDDEN, num_layers=2, bidirectional=True, batch_first=True)
