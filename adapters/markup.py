@@ -28,6 +28,8 @@ def defang(words: str) -> str:
 
 
 class PlainMarkup:
+    """Spells a comment as plain text."""
+
     def text(self, words: str) -> str:
         return defang(one_line(words))
 

@@ -28,6 +28,8 @@ TRACKED_FIELDS = frozenset(
 
 
 class Person(Struct, frozen=True):
+    """An account, as the tracker describes it."""
+
     name: str  # the account, as reports spell it
     display_name: str | None = None
     enabled: bool = True

@@ -59,6 +59,6 @@ def _read_key(path: Path) -> str:
         cause = "it is not UTF-8 text"
     # Raised out here, because a decoding error holds the file's bytes.
     raise OSError(
-        f"tracker.api_key_file {path} is unreadable ({cause}): mend that, or put the key in"
+        f"tracker.api_key_file {path} is unreadable ({cause}): fix that, or put the key in"
         f" ${KEY_VARIABLE}"
     )

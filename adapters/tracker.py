@@ -14,7 +14,7 @@ MAX_DESCRIPTION = 65_536
 
 
 class TrackerError(Exception):
-    """One line that names the cause and the mend. Neither it nor its chain holds a secret."""
+    """One line that names the cause and the remedy. Neither it nor its chain holds a secret."""
 
 
 class Unavailable(TrackerError):

@@ -14,7 +14,7 @@ MANIFEST = "manifest.json"
 
 
 class StoreError(Exception):
-    """One line that names the cause and the mend."""
+    """One line that names the cause and the remedy."""
 
 
 class Damaged(StoreError):
@@ -26,6 +26,8 @@ class Damaged(StoreError):
 
 @dataclass(frozen=True)
 class Version:
+    """What a version's manifest says."""
+
     name: str
     facts: dict[str, Any]  # whatever the owner saved about it
     checksums: dict[str, str]

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.configs import make_config
+from triagebot.config import Config
 from triagebot.errors import UserError
+from triagebot.tasks.fixers.settings import FixerSettings
 from triagebot.tasks.registry import load_config
 
 SECRET = "Zq7" + "x9K" * 12 + "w"
@@ -25,13 +26,13 @@ def load(text, name="etc/bot.toml", encoding="utf-8"):
 
 
 def test_the_option_beats_the_variable_which_beats_the_folder(monkeypatch):
-    assert load_config(None) == make_config()
+    assert load_config(None) == Config()
     for number, name in enumerate(("bot.toml", "named.toml", "given.toml"), 1):
         load(f"fixers.top_n = {number}", name)
-    assert load_config(None).fixers.top_n == 1
+    assert load_config(None).get(FixerSettings).top_n == 1
     monkeypatch.setenv("TRIAGEBOT_CONFIG", "named.toml")
-    assert load_config(None).fixers.top_n == 2
-    assert load_config(Path("given.toml")).fixers.top_n == 3
+    assert load_config(None).get(FixerSettings).top_n == 2
+    assert load_config(Path("given.toml")).get(FixerSettings).top_n == 3
 
 
 def test_a_named_file_must_exist():
@@ -51,6 +52,8 @@ def test_a_named_file_must_exist():
         ('[tracker]\nkind = "bugzila"', 'the nearest is "bugzilla"'),
         ('[tracker]\nproducts = "Widget"', "tracker.products must be a list"),
         ("[tracker]\nproducts = [1]", "each item of tracker.products must be text"),
+        ('[tracker]\nquery = "type = Bug"', 'it is only for kind = "jira"'),
+        ("[actions]\nasign = true", "the nearest is actions.assign"),
         ("[[tracker]]", "tracker must be a table"),
         ('dry_run = "maybe"', "dry_run must be true or false"),
         ("[fixers]\ntop_n = 0", "fixers.top_n: must be greater than 0"),

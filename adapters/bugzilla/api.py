@@ -32,12 +32,16 @@ KEY_HINT = f"put a valid API key in ${KEY_VARIABLE} or tracker.api_key_file"
 
 
 class Dialect(Enum):
+    """The kinds of Bugzilla, which differ in where the key goes and in their limits."""
+
     STOCK = "stock"
     MOZILLA = "Mozilla's"
     RED_HAT = "Red Hat's"
 
 
 class Rejected(Refused):
+    """A refusal that carries Bugzilla's error code."""
+
     def __init__(self, message: str, code: int) -> None:
         super().__init__(message)
         self.code = code

@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 
 class Bugs:
+    """Searches for bugs, and reads them with their comments and history."""
+
     def __init__(self, api: Api, settings: TrackerSettings) -> None:
         self.severity_field = settings.severity_field or "severity"
         self.fields = (*WANTED, self.severity_field)

@@ -21,6 +21,8 @@ GLANCE = 10_000  # bugs that a poll lists at once, to see whether there is anyth
 
 
 class Cursor(msgspec.Struct, omit_defaults=True):
+    """How far the sync has come."""
+
     since: datetime | None = None
     seen: dict[int, str] = {}  # id -> last change, of the bugs in the overlap that are stored
     began: datetime | None = None  # of the walk under way, by the server's clock

@@ -15,6 +15,8 @@ _PLACEHOLDERS = re.compile("[\ufdd2\ufdd3]")  # Bugzilla swaps these for the lin
 
 
 class BugzillaMarkup(PlainMarkup):
+    """Breaks up whatever Bugzilla would turn into a link."""
+
     def text(self, words: str) -> str:
         words = _SCHEME.sub(r"\1: ", super().text(_PLACEHOLDERS.sub(" ", words)))
         return _NUMBERED.sub("\\1 \N{NUMERO SIGN}", words)

@@ -27,6 +27,8 @@ WITHDRAWN = "obsolete"  # a comment cannot be edited, but one with this tag is s
 
 
 class BugzillaTracker:
+    """Reads and writes one Bugzilla through its REST API."""
+
     markup = BugzillaMarkup()
     editable = USUAL_FIELDS
 

@@ -41,6 +41,8 @@ def is_jira(header: Header) -> bool:
 
 
 class JiraTable:
+    """Reads the rows of Jira's CSV export."""
+
     def __init__(self, header: Header, source: Source) -> None:
         self._source = source
         renamed = {plain(title): name for title, name in source.options.columns.items()}

@@ -10,7 +10,7 @@ from adapters.tracker import TrackerError
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
-_MENDS = {
+_HINTS = {
     "id": ": fill it in, or name its column with `import --column HEADER=id`",
     "created": ": add the filing time, name its column with `import --column "
     "HEADER=created`, or give one time for all with `import --created DATE`",
@@ -56,9 +56,9 @@ class Record:
 
     def report(self, fields: dict[str, Any]) -> Report:
         """The report made of `fields`: this record's, and whatever else is known."""
-        for name, mend in _MENDS.items():
+        for name, advice in _HINTS.items():
             if fields.get(name) is None:
-                hint = mend if self.from_table else ", and a new report needs it"
+                hint = advice if self.from_table else ", and a new report needs it"
                 raise BadRecord(self.where, f"{name} is missing{hint}")
         return Report(**fields)
 

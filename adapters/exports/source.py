@@ -17,6 +17,8 @@ _MOST_NOTES = 12
 
 @dataclass(frozen=True)
 class Source:
+    """An export file that is being read."""
+
     name: str
     path: Path
     options: Options

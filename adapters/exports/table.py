@@ -22,6 +22,8 @@ _LISTS = ("labels", "links", "groups", "comments", "history")
 
 
 class Table:
+    """Maps the columns of a CSV file to the fields of reports."""
+
     def __init__(self, header: Header, source: Source) -> None:
         self._source, self._width = source, len(header)
         self._spellings: dict[tuple[str, str], str] = {}

@@ -99,7 +99,7 @@ class Checks:
     def _query(self) -> str:
         query = jql.narrowed(jql.in_projects(self._settings.products), self._settings.query)
         if not self._jira.search(query, ["key"], size=1)["issues"]:
-            raise Refused("it selects no issue, so none would be answered: mend tracker.query")
+            raise Refused("it selects no issue, so none would be answered: correct tracker.query")
         return "valid, and selects issues"
 
 

@@ -41,6 +41,8 @@ class _Client(JIRA):
 
 
 class Connection:
+    """A session with one Jira, which connects when it is first used."""
+
     def __init__(self, settings: JiraSettings) -> None:
         if urlsplit(settings.url).scheme not in ("http", "https"):
             raise TrackerError("tracker.url must be Jira's address: https://example.atlassian.net")

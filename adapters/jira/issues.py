@@ -33,6 +33,8 @@ _ID_OR_KEY = re.compile(r"(\w+-)?[0-9]{1,18}")
 
 
 class Issues:
+    """Reads issues, and tells which of them are public."""
+
     def __init__(self, settings: JiraSettings, jira: Connection, projects: Projects) -> None:
         self._settings = settings
         self._jira = jira
@@ -123,7 +125,7 @@ class Issues:
         try:
             return self._select(sorted(existing)) if existing else ()
         except Refused as error:
-            raise TrackerError(f"mend tracker.query. {error}") from None
+            raise TrackerError(f"correct tracker.query. {error}") from None
 
     def _select(self, ids: Sequence[str]) -> Iterable[str]:
         query = jql.narrowed(jql.with_ids(ids), self._settings.query)

@@ -13,6 +13,8 @@ _KEY = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)*-[0-9]+")
 
 
 class WikiMarkup(PlainMarkup):
+    """Escapes whatever Jira would render."""
+
     def text(self, words: str) -> str:
         # A backslash of the author's would cancel the escape after it.
         line = super().text(words).replace("\\", "\N{FULLWIDTH REVERSE SOLIDUS}")

@@ -17,6 +17,8 @@ HINT = "check the keys in tracker.products, and that the account has Browse Proj
 
 
 class Projects:
+    """Reads projects and their defaults, and keeps the answers for an hour."""
+
     def __init__(self, jira: Connection) -> None:
         self._jira = jira
         # Each takes the current hour as its last argument, so that what it keeps expires.

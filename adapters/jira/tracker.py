@@ -28,6 +28,8 @@ from adapters.tracker import (
 
 
 class JiraTracker:
+    """Reads and writes one Jira through its REST API, version 2."""
+
     markup = WikiMarkup()
     editable = USUAL_FIELDS
 

@@ -20,6 +20,8 @@ HINT = "make the account an agent of that service project, then reload the bot"
 
 
 class Writer:
+    """Writes comments and edits, each only while the issue still has the same readers."""
+
     def __init__(
         self, settings: JiraSettings, jira: Connection, issues: Issues, projects: Projects
     ) -> None:

@@ -49,6 +49,8 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class LocalTracker:
+    """Reads reports from one file, and keeps the bot's writes in another."""
+
     markup = PlainMarkup()
     editable = USUAL_FIELDS
 
@@ -213,7 +215,7 @@ def read_entries(path: Path) -> list[Entry]:
     try:
         return msgspec.json.Decoder(Entry).decode_lines(whole_lines)
     except msgspec.DecodeError as error:
-        raise TrackerError(f"{path} is damaged ({error}): mend it or restore it") from None
+        raise TrackerError(f"{path} is damaged ({error}): repair it or restore it") from None
 
 
 def _read_reports(path: Path, settings: LocalSettings) -> tuple[dict[str, Report], set[str]]:

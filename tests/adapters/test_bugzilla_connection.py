@@ -42,11 +42,6 @@ def test_an_address_with_no_bugzilla_says_so(fake):
         connect(fake, url=fake.front.url).account()
 
 
-def test_a_jira_query_is_refused_rather_than_ignored(fake):
-    with pytest.raises(TrackerError, match=r"tracker\.query"):
-        connect(fake, query="labels = ui")
-
-
 def test_the_key_goes_where_the_dialect_wants_it(dialect):
     assert connect(dialect).account() == dialect.bot
     version, login = dialect.front.log

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from adapters.registry import open_tracker
-from adapters.tracker import Edit, LoginFailed, TrackerError, Unavailable
+from adapters.tracker import Edit, LoginFailed, Refused, TrackerError, Unavailable
 
 
 @pytest.fixture
@@ -243,3 +243,12 @@ def test_a_revoked_key_is_never_taken_for_an_empty_answer(site, tracker):
     ):
         with suppress(LoginFailed):
             assert reading()
+
+
+@pytest.mark.parametrize("edit", [Edit("milestone", None, "1"), Edit("summary", "Old", "New")])
+def test_an_edit_of_a_field_that_it_does_not_declare_is_refused(site, edit):
+    tracker = open_tracker(site.settings())
+    report = tracker.fetch(site.file("Old"))
+    with pytest.raises(Refused, match=edit.field):
+        tracker.apply(report, edit)
+    assert site.writes == 0

@@ -4,8 +4,9 @@ import traceback
 import pytest
 
 from adapters.jira import JiraTracker
+from adapters.jira.settings import JiraSettings
 from adapters.report import Person
-from adapters.settings import KEY_VARIABLE, TrackerSettings
+from adapters.settings import KEY_VARIABLE
 from adapters.tracker import Defaults, LoginFailed, Refused, TrackerError, Unavailable
 from tests.adapters.test_contract import read
 from tests.fakes.jira_data import SEVERITY
@@ -22,7 +23,7 @@ def test_the_constructor_sends_nothing_and_wants_an_address(jira):
     connect(jira)
     assert jira.requests == 0
     with pytest.raises(TrackerError, match=r"tracker\.url"):
-        JiraTracker(TrackerSettings(kind="jira", url="example.org"))
+        JiraTracker(JiraSettings(kind="jira", url="example.org"))
 
 
 def test_a_wrong_path_is_not_taken_for_a_missing_issue(jira, monkeypatch):

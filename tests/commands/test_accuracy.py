@@ -7,10 +7,11 @@ import pytest
 
 from adapters.report import Change, Comment, Report
 from tests.configs import make_config
+from tests.predictions import duplicate, fixer, hint
 from triagebot.evaluation.live import live_accuracy
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
-from triagebot.storage.ledger.decisions import Decision, Shown
+from triagebot.storage.ledger.decisions import Decision
 
 THEN = datetime(2026, 3, 2, tzinfo=UTC)
 LATER = THEN + timedelta(hours=1)
@@ -19,9 +20,9 @@ DUPLICATE = {"resolution": "DUPLICATE", "resolved": LATER}
 TRIAGED = {"comments": (Comment(author="tess", time=LATER),)}
 BO_ACTS = Comment(author="bo", time=LATER)
 LIKELY, RAISE, FIXERS = (
-    Shown(likely=("1",)),
-    Shown(severity="critical"),
-    Shown(fixers=("ann", "bo")),
+    {"likely": (duplicate("1"),)},
+    {"severity": hint("critical")[:1]},
+    {"fixers": (fixer("ann"), fixer("bo"))},
 )
 
 
@@ -55,7 +56,7 @@ def tallies(folder, shown, fields, days, state="answered"):
         (LIKELY, DUPLICATE | {"duplicate_of": "1"}, 1, "right"),
         (LIKELY, DUPLICATE | {"duplicate_of": "2"}, 1, "right"),  # which repeats 1
         (LIKELY, DUPLICATE | {"duplicate_of": "3"}, 1, "wrong"),
-        (LIKELY, DUPLICATE, 20, "undecided"),
+        (LIKELY, DUPLICATE, 20, None),
         (LIKELY, FIXED, 1, "wrong"),
         (LIKELY, TRIAGED, 1, "undecided"),
         (LIKELY, TRIAGED, 20, "wrong"),
@@ -63,12 +64,12 @@ def tallies(folder, shown, fields, days, state="answered"):
         (RAISE, severity("critical"), 1, "right"),
         (RAISE, severity("major"), 1, "right"),
         (RAISE, severity("minor"), 20, "wrong"),
-        (RAISE, FIXED, 1, "wrong"),
+        (RAISE, FIXED | assigned("bo", who="tess"), 1, "wrong"),
         (RAISE, severity("critical", who="bot"), 20, "undecided"),
-        (RAISE, severity("critical", who="bot") | FIXED, 1, "undecided"),
-        (FIXERS, FIXED | assigned("bo", who="bot"), 1, "undecided"),
+        (RAISE, severity("critical", who="bot") | FIXED, 1, None),
+        (FIXERS, FIXED | assigned("bo", who="bot"), 1, None),
         (FIXERS, FIXED | assigned("bo", who="bot") | {"comments": (BO_ACTS,)}, 1, "right"),
-        (Shown(severity="minor", upwards=False), severity("trivial"), 1, "right"),
+        ({"severity": hint("minor", kind="lower")[:1]}, severity("trivial"), 1, "right"),
         (FIXERS, FIXED | {"assignee": "bo"}, 1, "right"),
         (FIXERS, FIXED | {"assignee": "cem"}, 1, "wrong"),
         (FIXERS, {"assignee": "ann"}, 20, "undecided"),
@@ -85,7 +86,9 @@ def test_what_people_did_decides(tmp_path, shown, fields, days, verdict):
 
 @pytest.mark.parametrize(("days", "windows"), [(29, [30, 90]), (31, [90]), (91, [])])
 def test_a_dry_run_counts_in_the_windows_that_hold_it(tmp_path, days, windows):
-    found = tallies(tmp_path, Shown(similar=("1",)), {"duplicate_of": "1"}, days, state="dry")
+    found = tallies(
+        tmp_path, {"similar": (duplicate("1"),)}, {"duplicate_of": "1"}, days, state="dry"
+    )
     assert [(t.section, t.days, str(t)) for t in found] == [
         ("similar reports", window, "1 of 1 right (100%)") for window in windows
     ]

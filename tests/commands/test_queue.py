@@ -86,10 +86,8 @@ def test_a_reporters_words_stay_text_in_every_form(triager, sample, tmp_path):
 )
 @pytest.mark.parametrize("delimiter", ",;")
 def test_no_cell_is_a_formula_whichever_the_delimiter(summary, delimiter):
-    blank = dict.fromkeys(("url", "product", "component", "severity", "suggested_severity"))
-    entry = Entry(
-        id="1", name="1", created=wall_clock(), summary=summary, duplicates=(), fixers=(), **blank
-    )
+    blank = dict.fromkeys(("url", "product", "component", "severity"))
+    entry = Entry(id="1", name="1", created=wall_clock(), summary=summary, **blank)
     rows = list(csv.reader(io.StringIO(as_csv([entry])), delimiter=delimiter))
     assert len(rows) == 2
     assert not [cell for cell in rows[1] if cell.strip().startswith(tuple("=+-@\uff1d"))]
@@ -108,10 +106,10 @@ const sortBy = column => document.querySelectorAll("th button")[column].click();
 seen.first = shown();
 sortBy(1); seen.oldest = shown();
 sortBy(1); seen.newest = shown();
-sortBy(2); seen.severe = shown();
+sortBy(3); seen.severe = shown();
 type(fields.words, "ZEPPELIN onerror"); seen.typed = shown(); seen.count = fields.count.value;
 type(fields.words, ""); type(fields.place, "Larkspur / Search"); seen.search = shown();
-type(fields.place, ""); fields.repeated.click(); seen.repeated = shown();
+type(fields.place, ""); document.querySelector("[value=duplicates]").click(); seen.repeated = shown();
 seen.background = getComputedStyle(document.body).backgroundColor.match(/\\d+/g).map(Number);
 seen.loaded = performance.getEntriesByType("resource").length + document.images.length;
 document.title = JSON.stringify(seen);

@@ -5,11 +5,12 @@ from contextlib import closing
 
 import pytest
 
+from tests.predictions import duplicate, fixer, suggestion
 from triagebot.clock import wall_clock
 from triagebot.errors import UserError
-from triagebot.storage.predictions import Duplicate, Fixer, Reason, Suggestion
+from triagebot.storage.predictions import Reason
 from triagebot.views.candidates import candidates
-from triagebot.views.screen import line, show
+from triagebot.views.screen import show
 
 
 def jsonl(path, *reports):
@@ -79,10 +80,9 @@ def test_a_reporters_words_stay_text_on_the_terminal(triager, tmp_path):
 
 def test_only_calibrated_claims_show_a_figure_and_purged_evidence_goes(sample, capsys):
     reasons = (Reason("fixed the purged", ("gone",)), Reason("knows the component"))
-    suggestion = Suggestion(
-        "1", (Duplicate(sample.original.id, 0.62),), fixers=(Fixer("ann", 0.41, reasons),)
-    )
-    show(candidates(suggestion, ["duplicate"], {sample.original.id: sample.original}.get, line, 3))
+    duplicates, fixers = (duplicate(sample.original.id, 0.62),), (fixer("ann", 0.41, reasons),)
+    answer = suggestion("1", duplicates=duplicates, fixers=fixers)
+    show(candidates(answer, ["duplicate"], {sample.original.id: sample.original}.get, {}, {}, 3))
     printed = capsys.readouterr().out
     assert "62%" in printed and "knows the component" in printed
     assert "41%" not in printed and "purged" not in printed

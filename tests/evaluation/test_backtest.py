@@ -14,20 +14,21 @@ from typer.testing import CliRunner
 
 from adapters.report import Change, Comment
 from tests.configs import make_config
+from tests.evaluation.truths import evaluations, truth_of
 from triagebot.cli.app import app
 from triagebot.demo.sample import END, generate
 from triagebot.errors import UserError
-from triagebot.evaluation import tables as wording
+from triagebot.evaluation import tables
 from triagebot.evaluation.backtest import backtest
 from triagebot.evaluation.contest import Contest
-from triagebot.evaluation.findings import Findings, Method, Scores, findings_of
+from triagebot.evaluation.findings import Method, Scores, findings_of
 from triagebot.evaluation.methods import CONFIGURED, variant, variants
 from triagebot.evaluation.page import page
 from triagebot.evaluation.replay import replay
 from triagebot.features.precompute import precompute
 from triagebot.ml.metrics import Estimate
 from triagebot.storage.history import History
-from triagebot.storage.predictions import Suggestion
+from triagebot.tasks.registry import TASKS
 from triagebot.triage.policy import depth
 
 BOT = "bot@example.org"
@@ -67,22 +68,22 @@ def whole(tmp_path_factory):
     stored(folder / "state", marked_up)
     files = "--html", folder / "page.html", "--answers", folder / "answers.jsonl"
     printed = evaluate(folder, "--trainings", 1, "--json", *files)
-    return SimpleNamespace(folder=folder, found=msgspec.json.decode(printed, type=Findings))
+    return SimpleNamespace(folder=folder, found=json.loads(printed))
 
 
 def test_the_newest_quarter_is_answered_in_the_format_of_suggest(whole):
     lines = (whole.folder / "answers.jsonl").read_text().splitlines()
-    answers = [msgspec.json.decode(line, type=Suggestion) for line in lines]
-    assert [answer.id for answer in answers] == [report.id for report in REPORTS[360:]]
-    assert (whole.found.reports, whole.found.history) == (120, 360)
+    answers = [json.loads(line) for line in lines]
+    assert [answer["id"] for answer in answers] == [report.id for report in REPORTS[360:]]
+    assert (whole.found["reports"], whole.found["history"]) == (120, 360)
 
     fixes = [
-        (report.assignee, [fixer.name for fixer in answer.fixers])
+        (report.assignee, [fixer["name"] for fixer in answer["fixers"]])
         for report, answer in zip(REPORTS[360:], answers, strict=True)
         if report.resolution == "FIXED"
     ]
     top3 = sum(fixer in offered[:3] for fixer, offered in fixes) / len(fixes)
-    assert whole.found.questions["fixers"].figures["triagebot"]["fixer_top3"].value == top3
+    assert whole.found["questions"]["fixers"]["figures"]["triagebot"]["fixer_top3"]["value"] == top3
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,9 @@ def test_the_newest_quarter_is_answered_in_the_format_of_suggest(whole):
 def test_each_baseline_finds_the_planted_signal(
     whole, question, baseline, figure, well_above_chance
 ):
-    assert whole.found.questions[question].figures[baseline][figure].value > well_above_chance
+    assert (
+        whole.found["questions"][question]["figures"][baseline][figure]["value"] > well_above_chance
+    )
 
 
 def test_it_makes_no_model_and_no_ledger(whole):
@@ -131,7 +134,7 @@ def test_no_answer_changes_when_the_future_is_cut_off(tmp_path):
     cut = [report.as_of(reports[169].created) for report in reports[:170]]
     with_future = backtest(stored(tmp_path / "a", reports), END, last=50, trainings=1)
     without = backtest(stored(tmp_path / "b", cut), END, last=20, trainings=1)
-    assert with_future.baselines[0].answers[0].duplicates
+    assert with_future.baselines[0].answers[0]
     assert answers_of(with_future, 20) == answers_of(without)
 
 
@@ -166,7 +169,7 @@ def test_a_shortened_history_is_a_young_tracker_and_spoils_no_stored_edge(tmp_pa
     young = backtest(stored(tmp_path / "young", FEW[40:]), END, last=20, trainings=2)
     assert [card.reports for card in shortened.cards] == [60, 70]
     assert findings_of(shortened).all_due == findings_of(young).all_due
-    offered = {other.id for answer in shortened.answers for other in answer.duplicates}
+    offered = {p.value for answer in shortened.answers for p in answer.of("duplicates")}
     assert offered <= {report.id for report in FEW[40:]}
     assert edges() == linked
 
@@ -181,14 +184,14 @@ def test_it_leads_with_help_and_warns_of_a_history_without_changes(tmp_path):
 
 
 def test_a_history_with_changes_gets_no_such_warning(whole):
-    assert not any("flatters" in note for note in whole.found.notes)
+    assert not any("flatters" in note for note in whole.found["notes"])
 
 
 def test_a_history_with_no_outcomes_still_gets_its_findings(tmp_path):
     bare = [replace(report.as_filed(), severity=None, created=END) for report in FEW[:80]]
     run = backtest(stored(tmp_path, bare), END, last=0.25, trainings=1)
     found = findings_of(run)
-    assert [scores.reports for scores in found.questions.values()] == [0, 0, 0]
+    assert [scores.reports for scores in found.tasks.values()] == [0, 0, 0]
     assert "Too few reports to draw" in page(run, found, END)
 
 
@@ -225,29 +228,25 @@ def test_each_variant_changes_one_thing_of_an_enabled_question(tmp_path):
 
 def test_a_variant_is_the_bots_own_model_but_for_its_setting(tmp_path):
     config = stored(tmp_path, FEW)
-    rivals = [variant(config, question, {}) for question in ("duplicates", "severity", "fixers")]
-    rivals.append(variant(config, "severity", {"costs": {"minor": {"normal": 50}}}))
+    rivals = [variant(config, TASKS[name], {}) for name in ("duplicates", "severity", "fixers")]
+    rivals.append(variant(config, TASKS["severity"], {"costs": {"minor": {"normal": 50}}}))
     with closing(History(tmp_path)) as history:
         engine, answers = Contest(config, history, rivals), []
         for filed, answer in replay(engine, FEW, 100, trainings=2, top=depth(config)):
             answers.append(answer)
-            engine.put_to_rivals(filed)
-        same = [
-            [getattr(a, entry.question) for a in entry.answers]
-            == [getattr(a, entry.question) for a in answers]
-            for entry in engine.finish()
-        ]
+            engine.put_to_baselines(filed)
+        same = [entry.answers == [a.of(entry.task) for a in answers] for entry in engine.finish()]
     assert same == [True, True, True, False]
 
 
 def test_methods_are_compared_with_the_config_as_it_is(tmp_path):
     run = backtest(stored(tmp_path, FEW), END, last=30, trainings=1, methods=True)
     silenced = next(entry for entry in run.methods if entry.name == 'graph = "off"')
-    silenced.answers = [Suggestion(answer.id) for answer in run.answers]
+    silenced.answers = [()] * len(run.answers)
     found = findings_of(run)
-    configured, other, *_ = found.questions["fixers"].methods
-    assert configured.figures == found.questions["fixers"].figures["triagebot"]
-    assert other.gains["fixer_top5"].value == -configured.figures["fixer_top5"].value < 0
+    configured, other, *_ = found.tasks["fixers"].methods
+    assert configured.metrics == found.tasks["fixers"].metrics["triagebot"]
+    assert other.gains["fixer_top5"].value == -configured.metrics["fixer_top5"].value < 0
     assert ">worse<" in page(run, found, END)
 
 
@@ -263,15 +262,18 @@ def test_methods_are_compared_with_the_config_as_it_is(tmp_path):
 def test_a_setting_is_called_better_only_beyond_its_interval(lows, verdict):
     estimates = (Estimate(low + 0.01, low, low + 0.02) for low in lows)
     gains = dict(zip(("fixer_top5", "fixer_top1"), estimates, strict=True))
-    sheet = wording.comparison("fixers", Scores(100, {}, [Method("x", gains, gains, 1, 1)]))
+    sheet = tables.comparison(
+        evaluations(truth_of([], 0, make_config()))["fixers"],
+        Scores(100, {}, [Method("x", gains, gains, 1, 1)]),
+    )
     assert sheet.rows[0][sheet.headers.index("Verdict")].text == verdict
 
 
 @pytest.mark.parametrize("disabled", [{"fixers"}, {"duplicates", "severity", "fixers"}], ids=len)
 def test_a_disabled_section_has_no_figures(tmp_path, disabled):
     config = stored(tmp_path, FEW)
-    off = {name: getattr(config, name).model_copy(update={"enabled": False}) for name in disabled}
-    run = backtest(config.model_copy(update=off), END, last=20, trainings=1)
+    off = (TASKS[name].Settings(enabled=False) for name in disabled)
+    run = backtest(config.with_settings(*off), END, last=20, trainings=1)
     found = findings_of(run)
-    assert set(found.questions) == {"duplicates", "severity", "fixers"} - disabled
+    assert set(found.tasks) == {"duplicates", "severity", "fixers"} - disabled
     assert "Fixer in the top 5" not in page(run, found, END)

@@ -4,16 +4,17 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from triagebot.evaluation.truth import Truth
 
 from adapters.report import Change, Comment, Person, Report
 from tests.configs import make_config
-from triagebot.evaluation.comments import SectionTally, Tally, mark, tally
+from tests.evaluation.truths import evaluations, truth_of
+from tests.predictions import duplicate, fixer, hint, suggestion
+from triagebot.evaluation.comments import SectionTally, Tally, judge_turns, tally
 from triagebot.evaluation.simulator import PolicySimulator
-from triagebot.evaluation.tables import sentences, share
+from triagebot.evaluation.tables import sentences
+from triagebot.formats import share
 from triagebot.ml.card import Cutoff, ModelCard
 from triagebot.storage.history import History
-from triagebot.storage.predictions import Duplicate, Fixer, Severity, SeverityHint, Suggestion
 from triagebot.tasks.engine import Engine
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -27,10 +28,10 @@ CARD = ModelCard(
     last_report=None,
     cutoffs=dict.fromkeys(("duplicate", "raise", "fixers"), CUTOFFS),
 )
-LIKELY = {"duplicates": (Duplicate("1", 0.9),)}
-SIMILAR = {"duplicates": (Duplicate("1", 0.4),)}
-RAISE = {"severity": Severity("major", {}, hint=SeverityHint("major", 0.9, upwards=True))}
-ANN = {"fixers": (Fixer("ann", 0.9),)}
+LIKELY = {"duplicates": (duplicate("1", 0.9),)}
+SIMILAR = {"duplicates": (duplicate("1", 0.4),)}
+RAISE = {"severity": hint("major", 0.9)}
+ANN = {"fixers": (fixer("ann", 0.9),)}
 
 
 def report(id, *, later=None, **fields):
@@ -64,10 +65,11 @@ def rehearse(tmp_path):
             engine.evidence.take_in(known)
         rehearsal = PolicySimulator(config, known, len(older), {p.name: p for p in people})
         turns = [
-            rehearsal.turn(report.as_filed(), Suggestion(report.id, **answer), CARD, engine)
+            rehearsal.turn(report.as_filed(), suggestion(report.id, **answer), CARD, engine)
             for report, answer in replayed
         ]
-        return mark(turns, Truth(known, len(older), config, ()), config.vocabulary)
+        run.truth = truth_of(known, len(older), config)
+        return judge_turns(turns, run.truth)
 
     return run
 
@@ -79,10 +81,10 @@ def test_each_section_is_counted_and_judged(rehearse):
         (report(3, later=fixed_by("ann") | {"severity": "critical"}), LIKELY | RAISE | ANN),
         (report(4, later=fixed_by("bob")), RAISE | ANN),
         (report(5, later={"resolution": "DUPLICATE", "severity": "minor"}), SIMILAR | RAISE),
-        (report(6, later={"severity": "major"}), {"duplicates": (Duplicate("1", 0.1),)}),
+        (report(6, later={"severity": "major"}), {"duplicates": (duplicate("1", 0.1),)}),
         (report(7, comments=(early,), **DUPLICATE), LIKELY),
     )
-    counts = tally(marked)
+    counts = tally(marked, evaluations(rehearse.truth).values(), rehearse.truth.config)
     assert counts == Tally(
         reports=6,
         too_late=1,
@@ -93,14 +95,17 @@ def test_each_section_is_counted_and_judged(rehearse):
             "severity": SectionTally(shown=3, judged=3, right=1),
             "fixers": SectionTally(shown=3, judged=2, right=1),
         },
-        duplicates_shown=3,
-        duplicates=2,
-        duplicates_named=1,
-        left_alone_right=1,
-        raised=2,
-        raised_hinted=1,
+        counts={
+            "duplicates_shown": 3,
+            "duplicates": 2,
+            "duplicates_named": 1,
+            "hints_judged": 3,
+            "left_alone_right": 1,
+            "raised": 2,
+            "raised_hinted": 1,
+        },
     )
-    said = dict(sentences(counts))
+    said = dict(sentences(counts, evaluations(rehearse.truth).values()))
     assert said["Comments"].startswith("4 of 6 (67%) would have had one.")
     assert "a right older report for 1 of 2 true duplicates (50%)" in said["Duplicates"]
     assert "Right on 1 of 3: 33% (between 6% and 79%)" in said["Severity"]
@@ -121,7 +126,7 @@ def test_a_person_whom_most_reports_start_with_is_the_default_and_no_owner(rehea
     older = [ORIGINAL, *(report(n, assignee="bob") for n in range(2, 20))]
     (marked,) = rehearse((report(20, assignee="bob"), ANN), older=older)
     assert marked.needed_help
-    assert marked.turn.plan.shown.fixers == ("ann",)
+    assert marked.turn.plan.named == {"ann"}
 
 
 def test_what_is_only_true_today_does_not_silence_the_past(rehearse):
@@ -137,7 +142,7 @@ def test_a_cited_report_is_shown_as_it_stood(rehearse):
     closed = START + timedelta(50)
     original = report(1, resolution="FIXED", resolved=closed, history=None)
     (marked,) = rehearse((report(2), LIKELY), older=[original])
-    assert marked.turn.plan.likely[0].report.resolution is None
+    assert marked.turn.plan.lines[0].report.resolution is None
 
 
 def test_the_config_narrows_what_is_answered_and_cited(rehearse):

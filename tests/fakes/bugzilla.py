@@ -14,7 +14,7 @@ from functools import partial
 import pytest
 import urllib3
 
-from adapters.settings import TrackerSettings
+from adapters.bugzilla.settings import BugzillaSettings
 from tests.fakes.bugzilla_data import MOZILLA, RED_HAT, STOCK, Data
 from tests.fakes.bugzilla_front import Reply, serve
 from tests.fakes.bugzilla_server import Query, Server
@@ -45,7 +45,7 @@ class BugzillaSite:
         return sum(request.method != "GET" for request in self.front.log)
 
     def settings(self):
-        return TrackerSettings(
+        return BugzillaSettings(
             kind="bugzilla",
             url=self.front.url + self.path,
             user=self.bot,

@@ -11,7 +11,7 @@ from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from adapters.settings import TrackerSettings
+from adapters.jira.settings import JiraSettings
 from tests.fakes.jira_data import BOT_LEVEL, HIDDEN_LEVEL, SEVERITY, Data
 from tests.fakes.jira_reads import ROUTES, Error
 from tests.fakes.jira_real import URL_VARIABLE, real_jira
@@ -60,7 +60,7 @@ class FakeJira:
     def settings(self, **changes):
         usual = {"kind": "jira", "url": self.url, "user": "bot@example.org"}
         usual |= {"products": self.products[:1], "requests_per_minute": 1e9}
-        return TrackerSettings(**usual | changes)
+        return JiraSettings(**usual | changes)
 
     def now(self):
         return self.data.clock

@@ -9,7 +9,7 @@ import pytest
 import requests
 
 from adapters.http import Transport
-from adapters.settings import TrackerSettings
+from adapters.jira.settings import JiraSettings
 
 URL_VARIABLE = "TRIAGEBOT_TEST_JIRA_URL"
 
@@ -44,7 +44,7 @@ class RealJira:
 
     def settings(self):
         where = {"kind": "jira", "url": self._url, "products": self.products[:1]}
-        return TrackerSettings(**where, user=self._user, requests_per_minute=1e6)
+        return JiraSettings(**where, user=self._user, requests_per_minute=1e6)
 
     def now(self):
         return parsedate_to_datetime(self._call(self.people[0], "GET", "myself").headers["Date"])

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 import pytest
 
+from adapters.local.settings import LocalSettings
 from adapters.local.tracker import bot_file, read_entries
-from adapters.settings import TrackerSettings
 from tests.fakes.site import KEY
 
 
@@ -29,7 +29,7 @@ class LocalSite:
         return len(read_entries(bot_file(self.path)))
 
     def settings(self):
-        return TrackerSettings(kind="local", path=self.path, products=self.products[:1])
+        return LocalSettings(kind="local", path=self.path, products=self.products[:1])
 
     def now(self):
         return self._now

@@ -189,7 +189,7 @@ def test_a_running_daemon_follows_commands_and_outlives_a_killed_training(bot, s
     def model_that_answers(report):
         bot.file(report)
         with bot.ledger() as ledger:
-            return until(lambda: (d := ledger.decisions.get(report.id)) and d.suggestion).model
+            return until(lambda: ledger.predictions.of(report.id))[0].model
 
     bot.configure(schedule__poll="1s")
     train(bot.config, wall_clock())

@@ -9,12 +9,15 @@ from msgspec.structs import replace
 
 from adapters.local.tracker import bot_file
 from model_store import ModelStore, StoreError
+from tests.predictions import values
 from tests.service.bots import Bot
 from tests.service.old_state import EDIT, END, FOLDER, NOW
 from triagebot.errors import UserError
 from triagebot.service.daemon import run_once
 from triagebot.storage.history import History
 from triagebot.storage.ledger import migrations
+from triagebot.tasks.registry import suggestion_json
+from triagebot.terminal import to_json
 
 
 @pytest.fixture
@@ -23,6 +26,10 @@ def old(tmp_path):
 
 
 def test_the_first_format_opens_whole(old):
+    with closing(sqlite3.connect(old.config.state_dir / "ledger.sqlite")) as database:
+        stored = {
+            id: json.loads(body) for id, body in database.execute("SELECT id, body FROM decisions")
+        }
     with closing(History(old.config.state_dir)) as history:
         reports = history.reports()
         assert [report.id for report in reports] == [str(id) for id in range(1001, 1054)]
@@ -30,7 +37,12 @@ def test_the_first_format_opens_whole(old):
         assert not history.people()["left@example.org"].enabled
     with old.ledger() as ledger:
         decisions = ledger.decisions.since(END)
-        assert [decision.suggestion.model for decision in decisions] == ["v1"] * 3
+        for decision in decisions:
+            before, after = stored[decision.id], ledger.predictions.get(decision.predictions)
+            assert json.loads(to_json(suggestion_json(after))) == before["suggestion"]
+            for section in "likely", "similar", "fixers":
+                assert values(decision.shown.get(section, ())) == before["shown"][section]
+        assert len(decisions) == 3
         *comments, edit = ledger.writes.since(END)
         assert [write.text for write in comments] == [d.comment for d in decisions if d.comment]
         assert [write.id for write in comments] == old.commented()
@@ -78,7 +90,9 @@ def test_a_newer_format_is_refused(old, file, words):
 def test_a_purge_reaches_the_backup_and_the_comments_of_the_first_format(old):
     backup = old.config.state_dir / "ledger.format-1.bak"
     with closing(History(old.config.state_dir)) as history, old.ledger() as ledger:
-        quoted = next(id for d in ledger.decisions.since(END) for id in d.shown.similar)
+        quoted = next(
+            p.value for d in ledger.decisions.since(END) for p in d.shown.get("similar", ())
+        )
         words = history.get(quoted).summary.encode()
     files = backup, bot_file(old.tracker)
     assert [words in file.read_bytes() for file in files] == [True, True]

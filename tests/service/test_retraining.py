@@ -78,7 +78,7 @@ def test_reports_wait_for_a_new_model_once_the_history_has_outgrown_the_old(bot,
     run_once(bot.config, wall_clock)
     run_once(bot.config, wall_clock)
     with bot.ledger() as ledger:
-        assert ledger.decisions.get(story.duplicate.id).suggestion.model == active(bot) == "v3"
+        assert ledger.predictions.of(story.duplicate.id)[0].model == active(bot) == "v3"
 
 
 def test_the_good_model_stays_while_a_product_is_hidden(bot, story, next_fit, monkeypatch):
@@ -165,7 +165,7 @@ def test_the_previous_model_answers_in_place_of_a_damaged_one(bot, story, next_f
     bot.file(story.duplicate)
     run_once(bot.config, wall_clock)
     with bot.ledger() as ledger:
-        assert ledger.decisions.get(story.duplicate.id).suggestion.model == "v1"
+        assert ledger.predictions.of(story.duplicate.id)[0].model == "v1"
     assert "v2 is damaged" in alarms(bot)
 
 
@@ -215,4 +215,4 @@ def test_reports_wait_while_an_outdated_model_is_replaced(bot, story, next_fit):
     bot.file(story.duplicate)
     run_once(bot.config, wall_clock)
     with bot.ledger() as ledger:
-        assert ledger.decisions.get(story.duplicate.id).suggestion.model == "v3"
+        assert ledger.predictions.of(story.duplicate.id)[0].model == "v3"

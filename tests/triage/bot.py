@@ -4,7 +4,9 @@ import shutil
 from datetime import UTC, datetime
 
 from adapters.registry import open_tracker
+from adapters.settings import TrackerSettings
 from tests.configs import make_config
+from tests.predictions import duplicate, fixer, hint, suggestion
 from triagebot.features.accounts import Account
 from triagebot.ingest.sync import Sync
 from triagebot.ml.card import Cutoff, ModelCard
@@ -12,12 +14,7 @@ from triagebot.service.health import check
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.predictions import (
-    Duplicate,
-    Fixer,
     Reason,
-    Severity,
-    SeverityHint,
-    Suggestion,
 )
 from triagebot.triage.cycle import Cycle
 from triagebot.triage.outbox import Outbox
@@ -69,21 +66,15 @@ class ForeseeableEngine:
         older = [r for r in self.history.reports() if r.created <= report.created]
         ids = [r.id for r in older if r.id != report.id and r.summary.split()[0] == topic][:top]
         self.meanwhile(report)
-        severity = None
-        if "crash" in report.summary:
-            hint = SeverityHint(
-                self.severe, 0.85, True, (Reason('it says "crash"', plain="a word in it is grave"),)
-            )
-            severity = Severity(self.severe, {self.severe: 0.85}, hint=hint)
+        grave = (Reason('it says "crash"', plain="a word in it is grave"),)
+        alike = (Reason(f'both say "{topic}"', plain="alike"),)
         reasons = (Reason("fixed the similar", tuple(ids[:2])), Reason("knows the component"))
-        return Suggestion(
+        return suggestion(
             report.id,
-            tuple(
-                Duplicate(id, 0.9, (Reason(f'both say "{topic}"', plain="alike"),)) for id in ids
-            ),
-            severity,
-            tuple(Fixer(name, p, reasons) for name, p in self.fixers.items() if ids),
             model="v1",
+            duplicates=tuple(duplicate(id, 0.9, alike) for id in ids),
+            severity=hint(self.severe, 0.85, grave) if "crash" in report.summary else (),
+            fixers=tuple(fixer(name, p, reasons) for name, p in self.fixers.items() if ids),
         )
 
 
@@ -102,9 +93,11 @@ class Bot:
         """Start or restart. Settings stay as they were given before, and None means the default."""
         self.stop()
         self._settings = {"answer_from": self.site.now()} | self._settings | settings
+        settings = tracker if isinstance(tracker, TrackerSettings) else None
+        settings = settings or self.site.settings().model_copy(update=tracker)
         self.config = make_config(
             state_dir=self.state_dir,
-            tracker=self.site.settings().model_copy(update=tracker),
+            tracker=settings,
             encoder={"enabled": False},
             **{name: value for name, value in self._settings.items() if value is not None},
         )

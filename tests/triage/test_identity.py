@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from adapters.local.settings import LocalSettings
 from adapters.settings import KEY_VARIABLE
 from adapters.tracker import Unavailable
 from tests.fakes.bugzilla import FAKES
@@ -62,7 +63,7 @@ def test_either_store_knows_a_file_or_a_plug_ins_options(site, bot, tmp_path, lo
 
 @only("bugzilla")
 def test_a_folder_that_has_read_nothing_takes_any_tracker(site, bot, original, tmp_path):
-    bot.start(tracker={"kind": "local", "url": "", "path": tmp_path / "none.jsonl"}).poll()
+    bot.start(tracker=LocalSettings(path=tmp_path / "none.jsonl")).poll()
     bot.start().poll()
     assert bot.history.ids() == [original]
 

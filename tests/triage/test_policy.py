@@ -9,18 +9,16 @@ from adapters.markup import PlainMarkup
 from adapters.report import Change, Comment, Person, Report
 from adapters.tracker import Defaults
 from tests.configs import make_config
+from tests.predictions import duplicate, fixer, hint, suggestion
 from tests.triage.bot import ALL_ACTIONS, card
 from triagebot.features.accounts import Account
 from triagebot.features.roster import Roster
 from triagebot.ml.card import Cutoff
 from triagebot.storage.predictions import (
-    Duplicate,
-    Fixer,
     Reason,
-    Severity,
-    SeverityHint,
-    Suggestion,
 )
+from triagebot.tasks.registry import sections_off
+from triagebot.tasks.selection import Context
 from triagebot.triage import policy, rules
 from triagebot.triage.comment import render
 
@@ -49,14 +47,17 @@ PEOPLE = {
     "app": Person("app", human=False),
     "locked": Person("locked", enabled=False),
 }
-HINT = SeverityHint("critical", 0.85, True, (Reason("people gave it to the similar", ("812",)),))
+WHY = (Reason("people gave it to the similar", ("812",)),)
 FIXED = (Reason("fixed the secret", ("5", "812")), Reason("fixed the similar", ("812", "790")))
-SUGGESTION = Suggestion(
-    "900",
-    (Duplicate("812", 0.781, (Reason("same stack trace"),)), Duplicate("790", 0.35)),
-    Severity("critical", {}, hint=HINT),
-    (Fixer("ann", 0.92, FIXED), Fixer("rita", 0.05), Fixer("bob@example.org", 0.05)),
-)
+PREDICTIONS = {
+    "duplicates": (duplicate("812", 0.781, (Reason("same stack trace"),)), duplicate("790", 0.35)),
+    "severity": hint("critical", 0.85, WHY),
+    "fixers": (fixer("ann", 0.92, FIXED), fixer("rita", 0.05), fixer("bob@example.org", 0.05)),
+}
+
+
+def shown(made, *sections):
+    return [line.prediction.value for line in made.lines if line.section in sections]
 
 
 def roster(config):
@@ -64,10 +65,10 @@ def roster(config):
 
 
 def plan(report=REPORT, model=None, defaults=None, settings=None, **suggested):
-    config, suggestion = make_config(**settings or {}), replace(SUGGESTION, **suggested)
+    config, answer = make_config(**settings or {}), suggestion("900", **PREDICTIONS | suggested)
     defaults = defaults or Defaults(severity="normal")
     return policy.plan(
-        report, suggestion, model or card(), config, roster(config), OTHERS.get, defaults
+        Context(report, answer, model or card(), config, roster(config), OTHERS.get, defaults)
     )
 
 
@@ -98,7 +99,7 @@ def test_the_whole_comment():
 
 
 def test_a_long_summary_is_cut():
-    comment = render(plan(duplicates=(Duplicate("10001", 0.9),)), make_config(), PlainMarkup())
+    comment = render(plan(duplicates=(duplicate("10001", 0.9),)), make_config(), PlainMarkup())
     assert comment.splitlines()[1].endswith('..." (90%)') and "slow" not in comment
 
 
@@ -110,35 +111,37 @@ def test_a_section_can_be_switched_off(section):
 def test_a_precision_that_never_held_keeps_the_section_off():
     weak = replace(card(), cutoffs=dict.fromkeys(card().cutoffs, (Cutoff(0.1, 0.1, 0.01),)))
     assert not plan(model=weak)
-    assert set(policy.sections_off(weak, make_config())) == {"duplicates", "severity", "fixers"}
-    assert set(policy.sections_off(card(claims=()), make_config())) == {"severity", "fixers"}
-    assert policy.sections_off(card(), make_config()) == {}
+    assert set(sections_off(weak, make_config())) == {"duplicates", "severity", "fixers"}
+    assert set(sections_off(card(claims=()), make_config())) == {"severity", "fixers"}
+    assert sections_off(card(), make_config()) == {}
 
 
 @pytest.mark.parametrize(("first", "listed"), [(0.6, ["812"]), (0.3, ["812", "790"]), (0.04, [])])
 def test_runners_up_are_listed_only_under_an_unsure_match(first, listed):
     made = plan(
-        duplicates=(Duplicate("812", first), Duplicate("790", 0.02), Duplicate("10001", 0.01))
+        duplicates=(duplicate("812", first), duplicate("790", 0.02), duplicate("10001", 0.01))
     )
-    assert [match.report.id for match in (*made.likely, *made.similar)] == listed
+    assert shown(made, "likely", "similar") == listed
 
 
 def test_hints_that_are_mostly_wrong_are_rationed():
     curve = (Cutoff(0.4, 0.3, 0.1), Cutoff(0.1, 0.2, 0.3))
     noisy = plan(model=replace(card(), cutoffs={"duplicate": curve}))
-    assert [match.report.id for match in noisy.similar] == ["812"]
+    assert shown(noisy, "similar") == ["812"]
 
 
 def test_uncalibrated_duplicates_are_similar_from_one_quarter_on():
-    duplicates = (Duplicate("812", 0.26), Duplicate("790", 0.24))
+    duplicates = (duplicate("812", 0.26), duplicate("790", 0.24))
     young = plan(model=card(claims=()), settings={"actions": ALL_ACTIONS}, duplicates=duplicates)
-    assert [(m.report.id, m.probability) for m in young.similar] == [("812", None)]
-    assert not (young.likely or young.severity or young.fixers or young.actions)
+    assert [(x.section, x.report.id, x.probability) for x in young.lines] == [
+        ("similar", "812", None)
+    ]
+    assert not young.actions
 
 
 @pytest.mark.parametrize("id", ["901", "900", "5"])
 def test_a_duplicate_is_an_older_report_that_may_be_cited(id):
-    assert "duplicates" in plan(duplicates=(Duplicate(id, 0.99),)).left_out
+    assert "duplicates" in plan(duplicates=(duplicate(id, 0.99),)).left_out
 
 
 @pytest.mark.parametrize(
@@ -154,30 +157,32 @@ def test_a_duplicate_is_an_older_report_that_may_be_cited(id):
     ],
 )
 def test_a_report_that_it_mentions_is_left_out(id, words, known):
-    made = plan(replace(REPORT, description=words), duplicates=(Duplicate(id, 0.9),))
+    made = plan(replace(REPORT, description=words), duplicates=(duplicate(id, 0.9),))
     assert ("duplicates" in made.left_out) == known
 
 
 def test_severity_goes_down_only_if_configured():
-    lower = Severity("minor", {}, hint=SeverityHint("minor", 0.9, upwards=False))
-    assert plan(severity=lower).severity is None
-    assert plan(severity=lower, settings={"severity": {"suggest_lower": True}}).severity
+    lower = hint("minor", 0.9, kind="lower")
+    assert "severity" in plan(severity=lower).left_out
+    assert plan(severity=lower, settings={"severity": {"suggest_lower": True}}).by_task.get(
+        "severity"
+    )
 
 
 def test_fixers_are_judged_on_the_sum_of_those_who_may_be_named():
-    ann, bob = Fixer("ann", 0.45), Fixer("bob@example.org", 0.4)
-    assert len(plan(fixers=(ann, bob)).fixers) == 2
-    assert not plan(fixers=(ann, Fixer("left", 0.4))).fixers
-    assert not plan(fixers=(ann, bob), settings={"fixers": {"top_n": 1}}).fixers
+    ann, bob = fixer("ann", 0.45), fixer("bob@example.org", 0.4)
+    assert len(plan(fixers=(ann, bob)).by_task.get("fixers")) == 2
+    assert not plan(fixers=(ann, fixer("left", 0.4))).by_task.get("fixers")
+    assert not plan(fixers=(ann, bob), settings={"fixers": {"top_n": 1}}).by_task.get("fixers")
 
 
 def test_an_inbox_or_a_components_default_is_not_an_assignment():
     held = replace(REPORT, assignee="left")
     chosen = replace(held, history=(Change(time=NOW, who="rita", field="assignee", new="left"),))
-    assert plan(replace(REPORT, assignee="team")).fixers
-    assert plan(held, defaults=Defaults("left")).fixers
-    assert not plan(held).fixers
-    assert not plan(chosen, defaults=Defaults("left")).fixers
+    assert plan(replace(REPORT, assignee="team")).by_task.get("fixers")
+    assert plan(held, defaults=Defaults("left")).by_task.get("fixers")
+    assert not plan(held).by_task.get("fixers")
+    assert not plan(chosen, defaults=Defaults("left")).by_task.get("fixers")
 
 
 def test_each_action_has_its_own_threshold():
@@ -197,28 +202,28 @@ def test_below_even_odds_nothing_is_likely_and_nothing_is_changed(chance):
             "severity": {"precision": 0.1},
             "fixers": {"precision": 0.1},
         },
-        duplicates=(Duplicate("812", chance),),
-        severity=Severity("critical", {}, hint=replace(HINT, probability=chance)),
-        fixers=(Fixer("ann", chance),),
+        duplicates=(duplicate("812", chance),),
+        severity=hint("critical", chance),
+        fixers=(fixer("ann", chance),),
     )
-    assert made.severity and made.fixers
-    counts = len(made.likely), len(made.similar), len(made.actions)
+    assert not made.left_out
+    counts = len(shown(made, "likely")), len(shown(made, "similar")), len(made.actions)
     assert counts == ((1, 0, 4) if chance == 0.5 else (0, 1, 0))
 
 
 def test_a_long_shot_counts_towards_the_threshold_but_is_not_named():
-    fixers = (Fixer("ann", 0.78), Fixer("bob@example.org", 0.04))
-    assert plan(fixers=fixers).shown.fixers == ("ann",)
-    assert not plan(fixers=fixers[:1]).fixers
+    fixers = (fixer("ann", 0.78), fixer("bob@example.org", 0.04))
+    assert shown(plan(fixers=fixers), "fixers") == ["ann"]
+    assert not plan(fixers=fixers[:1]).by_task.get("fixers")
     held = replace(REPORT, assignee="ann")
     assert "present" in plan(held, defaults=Defaults("ann"), fixers=fixers).left_out["fixers"]
 
 
 def test_no_probability_is_given_as_0_or_100_percent():
-    sure = plan(settings={"actions": {"link": True}}, duplicates=(Duplicate("812", 0.999),))
+    sure = plan(settings={"actions": {"link": True}}, duplicates=(duplicate("812", 0.999),))
     assert sure.actions[0].reason.startswith("99%")
     strict = replace(card(), cutoffs={"duplicate": (Cutoff(0.999, 0.9, 0.1),)})
-    assert policy.why_not_claimed(strict, "duplicate", 0.9, 0.5).endswith(" 99%")
+    assert strict.why_not("duplicate", 0.9, 0.5).endswith(" 99%")
 
 
 def test_a_value_chosen_at_filing_is_not_changed():

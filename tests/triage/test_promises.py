@@ -264,7 +264,8 @@ class TestOnlyPeopleWhoCanTakeIt:
         id = site.file("Saving drops a page")
         bot.poll()
         fixers = site.bot_comments(id)[0].partition("Who could fix it")[2]
-        assert bot.decision(id).shown.fixers == (present,)
+        assert bot.decision(id).shown["fixers"][0].value == present
+        assert len(bot.decision(id).shown["fixers"]) == 1
         assert (names.get(present) or present).partition("@")[0] in fixers
         assert (names.get(absent) or absent).partition("@")[0] not in fixers
         assert not any(mark in fixers for mark in (why, "@", "[~"))
@@ -332,3 +333,13 @@ class TestItDoesNotLearnFromItself:
         bot.history.notes.set("own accounts", None)
         bot.history.store([replace(bot.history.get(id), comments=())])
         assert evidence() != before
+
+
+def test_the_ledger_keeps_every_prediction_and_a_purge_takes_only_their_words(site, bot, original):
+    id = site.file("Saving drops a page")
+    bot.start(dry_run=True).poll()
+    bot.start(dry_run=False).poll()
+    site.restrict(original)
+    bot.sync(sweep=True)
+    kept = [answer.of("duplicates") for answer in bot.ledger.predictions.of(id)]
+    assert [(p.value, p.probability, p.reasons) for (p,) in kept] == [(original, 0.9, ())] * 2

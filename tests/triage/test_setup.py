@@ -5,16 +5,18 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from triagebot.config.template import config_text
 from typer.testing import CliRunner
 
-from adapters.settings import KEY_VARIABLE, Section
+from adapters.registry import settings_class
+from adapters.settings import KEY_VARIABLE
 from tests.configs import make_config
 from tests.fakes.sites import one_of_each, only
 from triagebot.cli.app import app
-from triagebot.errors import UserError
+from triagebot.cli.template import config_text
+from triagebot.config.mistakes import key_names
+from triagebot.errors import EXPECTED, UserError
 from triagebot.service.doctor import examine
-from triagebot.tasks.registry import load_config
+from triagebot.tasks.registry import config_tables, load_config
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ("answer_from", "url", "user", "api_key_file", 'products = ["')
@@ -37,24 +39,26 @@ def test_the_repositorys_config_is_what_init_writes():
     text = (ROOT / "bot.toml").read_text()
     if tomllib.loads(text)["tracker"]["kind"] != "local":
         pytest.skip("this checkout's bot.toml is in use")
-    assert text == config_text({}), "edit config/template.toml, and run `triagebot init --force`"
+    assert text == config_text({}), "edit the templates, and run `triagebot init --force`"
 
 
 def test_the_templates_commented_values_are_the_defaults():
     setting = rf"^# (?!{'|'.join(map(re.escape, EXAMPLES))})(\w+ = )"
     table = tomllib.loads(re.sub(setting, r"\1", config_text({}), flags=re.MULTILINE))
     assert table["fixers"]["top_n"]
-    assert make_config(**table).model_dump() == make_config().model_dump()
+    written, default = make_config(**table), make_config()
+    assert written.model_dump() == default.model_dump()
+    for kind in (kind for kinds in config_tables().values() for kind in kinds):
+        assert written.get(kind) == default.get(kind)
 
 
 def test_the_manual_has_every_setting():
     manual = (ROOT / "docs" / "configuration.md").read_text()
-    for name, value in make_config():
-        if isinstance(value, Section):
-            table = manual.partition(f"## `[{name}]`")[2].partition("\n## ")[0]
-            assert [key for key, _ in value if f"`{key}`" not in table] == [], name
-        else:
-            assert f"`{name}`" in manual
+    adapters = {"tracker": [*map(settings_class, ("bugzilla", "jira", "local"))]}
+    for name in key_names({**config_tables(), **adapters}):
+        table, _, key = name.rpartition(".")
+        part = manual.partition(f"## `[{table}]`")[2].partition("\n## ")[0] if table else manual
+        assert f"`{key}`" in part or f"`[{key}]`" in part, name
 
 
 def test_init_fills_in_the_tracker_and_stays_dry():
@@ -87,7 +91,7 @@ def test_init_keeps_an_edited_config_unless_forced():
     ],
 )
 def test_init_writes_no_config_that_would_not_work(options, complaint):
-    with pytest.raises(UserError, match=complaint):
+    with pytest.raises(EXPECTED, match=complaint):
         run("init", *options.split())
     assert not Path("bot.toml").exists()
 

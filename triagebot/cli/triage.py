@@ -23,6 +23,8 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="A login or a display 
 
 
 class Order(StrEnum):
+    """The orders in which the queue can be sorted."""
+
     severe = "severe"
     oldest = "oldest"
 

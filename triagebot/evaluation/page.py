@@ -50,6 +50,7 @@ def page(run: Backtest, found: Findings, now: datetime, verify: Verify = lambda 
         found=found,
         now=now,
         tables=tables,
+        titles={section.name: section.title for _, section in comment_sections(run.config)},
         evaluations=run.evaluations.values(),
         rankings=tables.rankings(run, found),
         comparisons=tables.comparisons(run, found),

@@ -19,8 +19,9 @@ class Outcomes:
         self._main_account = config.people.main_accounts()
         self._not_people = not_people
         self._joined: dict[str, str] = {}
+        self.reports = {report.id: report for report in reports}
         levels: Counter[str | None] = Counter()
-        for report in reports:
+        for report in self.reports.values():
             levels[report.severity] += 1
             if report.duplicate_of:
                 ours, theirs = self.group(report.id), self.group(report.duplicate_of)

@@ -37,6 +37,8 @@ class Imported:
 
 
 class Importer:
+    """Merges export files into the history."""
+
     def __init__(self, history: History, options: Options, *, skip_bad: bool = False) -> None:
         self._history, self._options, self._skip_bad = history, options, skip_bad
         self._new_keys = False  # older reports may link to them

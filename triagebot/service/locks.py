@@ -12,6 +12,8 @@ from triagebot.errors import UserError
 
 @dataclass(frozen=True)
 class Lock:
+    """A lock file in the state folder, and the message for whoever finds it taken."""
+
     file: str
     refusal: str
 

@@ -23,6 +23,8 @@ _CLOCK_SLACK = timedelta(days=1)  # a record from further in the future is from 
 
 @dataclass(frozen=True)
 class Schedule:
+    """The retraining schedule in force."""
+
     cron: str
     overridden: bool  # set by command, over the config
     due: datetime | None  # in the past where a run was missed; None where it is off

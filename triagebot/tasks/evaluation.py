@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,7 +15,9 @@ from triagebot.ml.card import ModelCard
 from triagebot.ml.metrics import ScoredPredictions, ratio, total
 from triagebot.ml.truth import GroundTruth
 from triagebot.storage.predictions import Prediction
-from triagebot.tasks.interface import Task
+
+if TYPE_CHECKING:
+    from triagebot.tasks.interface import Task
 
 Answers = Sequence[Sequence[Prediction]]  # the task's predictions for each replayed report
 Metrics = dict[str, Array]  # by name, with a value for each row of the weights
@@ -44,7 +46,7 @@ class TaskEvaluation:
     claim = "The first choice is right"
     coverage = "Share of reports"
 
-    def __init__(self, task: Task, truth: GroundTruth) -> None:
+    def __init__(self, task: "Task", truth: GroundTruth) -> None:
         self.task = task
         self.truth = truth
         self.judged: Array = np.ones(len(truth.outcomes), bool)  # reports with a known answer

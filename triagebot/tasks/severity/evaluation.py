@@ -31,9 +31,9 @@ from triagebot.tasks.evaluation import (
     Trainer,
 )
 from triagebot.tasks.interface import Task
+from triagebot.tasks.severity.moves import level_move
 from triagebot.tasks.severity.scale import BANDS, Scale
 from triagebot.tasks.severity.settings import Band
-from triagebot.tasks.severity.task import level_move
 
 _MOST_RATINGS = 10_000
 _TRACE = 1e-9  # of probability, so that a band that was never named divides safely

@@ -22,6 +22,7 @@ from triagebot.tasks.interface import (
     details,
 )
 from triagebot.tasks.selection import Action, Context, Line, Selection, Skipped
+from triagebot.tasks.severity.moves import level_move
 from triagebot.tasks.severity.settings import (
     ACTIONS_TEMPLATE,
     TEMPLATE,
@@ -141,22 +142,6 @@ class SeverityTask(Task):
     @property
     def csv_columns(self) -> tuple[str, str, str]:
         return "suggested_severity", "severity_probability", "severity_reason"
-
-
-def level_move(outcome: Outcome) -> int | None:
-    """Return how people changed the level: 1 up, -1 down, 0 not at all, and None if unknown.
-
-    An unset level counts as the usual one. One that is off the scale, as `enhancement` is, lies
-    below all of it.
-    """
-    vocabulary, usual = outcome.vocabulary, outcome.labels.usual_severity
-    old, new = (
-        vocabulary.rank(usual if vocabulary.is_unset(report.severity) else report.severity)
-        for report in (outcome.before, outcome.final)
-    )
-    if old is None or not outcome.has_changes:
-        return None
-    return -1 if new is None else (new < old) - (new > old)
 
 
 def _hint(predictions: Sequence[Prediction]) -> Prediction | None:

@@ -1,34 +1,32 @@
-"""Figures against values worked out by hand."""
+"""Metrics against values worked out by hand."""
 
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
-from triagebot.evaluation.figures import FIGURES
-from triagebot.evaluation.truth import Truth
 
 from adapters.report import Report
 from tests.configs import make_config
+from tests.evaluation.truths import evaluations, truth_of
+from tests.predictions import duplicate, fixer
 from triagebot.ml import metrics as statistics
 from triagebot.ml.metrics import Estimate, ScoredPredictions
-from triagebot.storage.predictions import Duplicate, Fixer, Severity, Suggestion
+from triagebot.storage.predictions import Prediction
+from triagebot.tasks.registry import TASKS
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
-def figures(question, older, replayed, not_people=()):
+def figures(task, older, replayed, not_people=()):
     """`older` holds reports' fields, and `replayed` pairs them with an answer's. Ids run from 1."""
     known = [
         Report(id=str(n), created=START + timedelta(n), summary="", **fields)
         for n, fields in enumerate([*older, *(fields for fields, _ in replayed)], 1)
     ]
-    truth = Truth(known, len(older), make_config(), not_people)
-    answers = [
-        Suggestion(report.id, **{question: answer})
-        for report, (_, answer) in zip(truth.reports, replayed, strict=True)
-    ]
-    found = FIGURES[question](truth, answers, np.ones((1, len(answers))))
+    truth = truth_of(known, len(older), make_config(), not_people)
+    answers = [answer for _, answer in replayed]
+    found = evaluations(truth)[task].metrics(answers, np.ones((1, len(answers))))
     return {name: float(values[0]) for name, values in found.items()}
 
 
@@ -39,12 +37,12 @@ def offer(kind, *pairs):
 def test_duplicates():
     older = [{}, {"duplicate_of": "1"}, {"duplicate_of": "absent"}, {"duplicate_of": "8"}]
     replayed = [
-        ({"duplicate_of": "1"}, offer(Duplicate, (2, 0.9))),  # another of its group: right
-        ({}, offer(Duplicate, (1, 0.8))),  # a false alarm
-        ({"duplicate_of": "absent"}, offer(Duplicate, (3, 0.6))),  # joined by an absent report
-        ({}, offer(Duplicate, (1, 0.35), (4, 0.2))),  # an older one was closed in its favour
+        ({"duplicate_of": "1"}, offer(duplicate, (2, 0.9))),  # another of its group: right
+        ({}, offer(duplicate, (1, 0.8))),  # a false alarm
+        ({"duplicate_of": "absent"}, offer(duplicate, (3, 0.6))),  # joined by an absent report
+        ({}, offer(duplicate, (1, 0.35), (4, 0.2))),  # an older one was closed in its favour
         ({"duplicate_of": "2"}, ()),
-        ({"resolution": "DUPLICATE"}, offer(Duplicate, (1, 0.99))),  # of what? left out
+        ({"resolution": "DUPLICATE"}, offer(duplicate, (1, 0.99))),  # of what? left out
     ]
     assert figures("duplicates", older, replayed) == pytest.approx(
         {
@@ -63,12 +61,12 @@ def test_fixers():
         return {"resolution": "FIXED", "assignee": by, "reporter": reporter}
 
     replayed = [
-        (fixed("ann", reporter="ann"), offer(Fixer, ("ann", 0.95))),
-        (fixed("bob"), offer(Fixer, ("bob", 0.91))),
-        (fixed("dee"), offer(Fixer, ("ann", 0.5), ("bob", 0.2), ("cy", 0.1), ("dee", 0.1))),
+        (fixed("ann", reporter="ann"), offer(fixer, ("ann", 0.95))),
+        (fixed("bob"), offer(fixer, ("bob", 0.91))),
+        (fixed("dee"), offer(fixer, ("ann", 0.5), ("bob", 0.2), ("cy", 0.1), ("dee", 0.1))),
         (fixed("newcomer"), ()),
-        (fixed("queue"), offer(Fixer, ("ann", 0.99))),  # not a person
-        ({"resolution": "WONTFIX", "assignee": "bob"}, offer(Fixer, ("ann", 0.99))),
+        (fixed("queue"), offer(fixer, ("ann", 0.99))),  # not a person
+        ({"resolution": "WONTFIX", "assignee": "bob"}, offer(fixer, ("ann", 0.99))),
     ]
     assert figures("fixers", [], replayed, not_people=["queue"]) == pytest.approx(
         {
@@ -85,7 +83,8 @@ def test_fixers():
 
 def test_severity():
     def rated(truth, level, **chances):
-        return {"severity": truth}, Severity(level, chances)
+        chosen = Prediction("level", level, chances.pop(level))
+        return {"severity": truth}, [chosen, *(Prediction("level", *c) for c in chances.items())]
 
     replayed = [
         rated("critical", "major", major=0.45, critical=0.4, normal=0.1, minor=0.05),
@@ -104,9 +103,9 @@ def test_severity():
     )
 
 
-@pytest.mark.parametrize("question", FIGURES)
-def test_a_figure_with_no_reports_behind_it_is_not_a_zero(question):
-    found = figures(question, [{}], [({}, None if question == "severity" else ())])
+@pytest.mark.parametrize("task", TASKS)
+def test_a_figure_with_no_reports_behind_it_is_not_a_zero(task):
+    found = figures(task, [{}], [({}, ())])
     assert [Estimate.of(np.array([value])) for value in found.values()] == [None] * len(found)
 
 
