@@ -45,13 +45,13 @@ def experiment() -> Iterator[Path]:
 
 
 @contextmanager
-def evidence_of(reports: Sequence[Report], config: Config, state: Path) -> Iterator[FeatureStore]:
+def features_of(reports: Sequence[Report], config: Config, state: Path) -> Iterator[FeatureStore]:
     """FeatureStore on these reports alone, in which report n has row n."""
     with closing(History(state)) as history:
         history.store(reports)
-        evidence = FeatureStore(config, history)
-        evidence.take_in(reports)
-        yield evidence
+        features = FeatureStore(config, history)
+        features.take_in(reports)
+        yield features
 
 
 def require(count: int, fewest: int, what: str) -> None:

@@ -27,7 +27,7 @@ from triagebot.arrays import Array
 from triagebot.config import Config
 from triagebot.features.outcomes import Outcomes
 from triagebot.features.store import Example, FeatureStore
-from triagebot.features.text.neighbours import Near
+from triagebot.features.text.neighbours import NeighbourList
 from triagebot.features.timeline import second
 from triagebot.tasks.duplicates.d_bbas import Signals
 from triagebot.tasks.duplicates.d_bbas.doc2vec import Doc2Vec
@@ -64,20 +64,20 @@ def draw_pairs(rows: Array, groups: Array) -> tuple[Array, Array]:
     return pairs, np.arange(len(pairs)) < len(same)
 
 
-def pair_features(evidence: FeatureStore, signals: Signals, pairs: Array) -> dict[str, Array]:
-    features: dict[str, Array] = defaultdict(lambda: np.zeros(len(pairs)))
+def pair_features(features: FeatureStore, signals: Signals, pairs: Array) -> dict[str, Array]:
+    columns: dict[str, Array] = defaultdict(lambda: np.zeros(len(pairs)))
     for row in np.unique(pairs[:, 1]).tolist():
-        text, report = evidence.library.text(row), evidence.as_filed[row].untriaged()
-        nothing_near = Near(np.zeros(0, np.int64), np.zeros(0))
-        scopes = evidence.timeline.scopes_of(report)
-        case = Example(report, text, nothing_near, scopes, second(text.filed))
+        text, report = features.index.text(row), features.as_filed[row].untriaged()
+        nothing_near = NeighbourList(np.zeros(0, np.int64), np.zeros(0))
+        scopes = features.timeline.scopes_of(report)
+        example = Example(report, text, nothing_near, scopes, second(text.filed))
         chosen = pairs[:, 1] == row
-        for name, values in signals.features(evidence, case, pairs[chosen, 0]).items():
-            features[name][chosen] = values
-    return dict(features)
+        for name, values in signals.columns(features, example, pairs[chosen, 0]).items():
+            columns[name][chosen] = values
+    return dict(columns)
 
 
-def classify(features: dict[str, Array], same: Array, runs: int) -> None:
+def classify(columns: dict[str, Array], same: Array, runs: int) -> None:
     duplicates = min(TRAINING // (1 + OTHERS), int(same.sum()) // 2)
     results = np.zeros((runs, len(CLASSIFIERS), len(LEFT_OUT), 2))
     for run in range(runs):
@@ -86,7 +86,7 @@ def classify(features: dict[str, Array], same: Array, runs: int) -> None:
         for kind, count in (same, duplicates), (~same, OTHERS * duplicates):
             train[random.permutation(np.flatnonzero(kind))[:count]] = True
         for column, left_out in enumerate(LEFT_OUT.values()):
-            x = np.column_stack([f for name, f in features.items() if name not in left_out])
+            x = np.column_stack([f for name, f in columns.items() if name not in left_out])
             x = MinMaxScaler().fit(x[train]).transform(x)
             for row, classifier in enumerate(CLASSIFIERS.values()):
                 said = classifier.fit(x[train], same[train]).predict(x[~train])
@@ -119,18 +119,18 @@ def telling(values: Array, same: Array) -> list[float]:
     ]
 
 
-def run(evidence: FeatureStore, reports: Sequence[Report], groups: Array, runs: int) -> None:
+def run(features: FeatureStore, reports: Sequence[Report], groups: Array, runs: int) -> None:
     set_aside = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % 3 == 0
     pairs, same = draw_pairs(np.flatnonzero(set_aside), groups)
     filed = [report.as_filed() for report in reports]
     summaries = [(filed[one].summary, filed[other].summary) for one, other in pairs]
-    siamese = Siamese.fit(token_source(evidence.library.encoder), summaries, same)
+    siamese = Siamese.fit(token_source(features.index.encoder), summaries, same)
     print(f"{len(reports)} reports in {groups.max() + 1} groups; Siamese: {len(pairs)} pairs")
 
     pairs, same = draw_pairs(np.flatnonzero(~set_aside), groups)
-    features = pair_features(evidence, Signals(siamese, Doc2Vec.fit(filed), classic=True), pairs)
-    classify(features, same, runs)
-    rows = {name: telling(values, same) for name, values in features.items()}
+    columns = pair_features(features, Signals(siamese, Doc2Vec.fit(filed), classic=True), pairs)
+    classify(columns, same, runs)
+    rows = {name: telling(values, same) for name, values in columns.items()}
     corpus.table(
         "Each feature alone",
         ["Feature", "Pearson", "Spearman", "Fisher score", "information gain"],
@@ -149,9 +149,9 @@ def main() -> None:
         reports = [report for report in reports if sizes[group(report.id)] > 1]
         names, groups = np.unique([group(report.id) for report in reports], return_inverse=True)
         corpus.require(len(names), 15, "duplicate groups")
-        with corpus.evidence_of(reports, corpus.WITHOUT_ENCODER, state) as evidence:
-            evidence.config = Config()  # the Siamese network needs the encoder; the library did not
-            run(evidence, reports, groups, options.runs)
+        with corpus.features_of(reports, corpus.WITHOUT_ENCODER, state) as features:
+            features.config = Config()  # the Siamese network needs the encoder; the library did not
+            run(features, reports, groups, options.runs)
 
 
 if __name__ == "__main__":

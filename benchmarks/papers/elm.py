@@ -23,11 +23,11 @@ from triagebot.arrays import Array
 from triagebot.config import Config
 from triagebot.features.store import FeatureStore
 from triagebot.ml.calibration import sigmoid
-from triagebot.ml.sparse_features import Columns
+from triagebot.ml.sparse_features import SparseVectorizer
 from triagebot.tasks.severity.elm import Elm, Inputs
+from triagebot.tasks.severity.few_labels.self_training import rounds, self_trained
+from triagebot.tasks.severity.few_labels.transfer import Donor, Stack
 from triagebot.tasks.severity.scale import MINOR, SEVERE, Scale
-from triagebot.tasks.severity.self_training import rounds, self_trained
-from triagebot.tasks.severity.transfer import Donor, Stack
 
 UNITS = 500
 NETWORK_UNITS = 100
@@ -42,7 +42,7 @@ fit = partial(Elm.fit, units=UNITS, ridge=3.0)
 Scores = Iterator[tuple[str, Array]]  # a method's name, and for each test report: minor if above 0
 
 
-def lesson(
+def labelled(
     inputs: Inputs, minor: Array, rare_cost: float = RARE_COST
 ) -> tuple[Inputs, Array, Array]:
     costs = np.where(minor == (minor.mean() < 0.5), rare_cost, 1)
@@ -76,14 +76,14 @@ def resampled(
 
 
 def classifiers(train: Inputs, minor: Array, test: Inputs, random: np.random.Generator) -> Scores:
-    yield "cost-sensitive ELM", scores(fit(*lesson(train, minor)), test)
-    yield "plain ELM", scores(fit(*lesson(train, minor, rare_cost=1)), test)
+    yield "cost-sensitive ELM", scores(fit(*labelled(train, minor)), test)
+    yield "plain ELM", scores(fit(*labelled(train, minor, rare_cost=1)), test)
     for name, inputs, labels in resampled(train, minor, random):
-        yield f"ELM with {name}", scores(fit(*lesson(inputs, labels, rare_cost=1)), test)
+        yield f"ELM with {name}", scores(fit(*labelled(inputs, labels, rare_cost=1)), test)
     # The paper's own form: weights from 0 to 1 on the words, no direct links, and no ridge.
     weights = random.random((train.words.shape[1] + 1, UNITS))
     seen, unseen = (sigmoid(part.words @ weights[1:] + weights[0]) for part in (train, test))
-    root = np.sqrt(lesson(train, minor)[2])
+    root = np.sqrt(labelled(train, minor)[2])
     output = np.linalg.lstsq(seen * root[:, None], (2 * minor - 1) * root, rcond=None)[0]
     yield "cost-sensitive ELM as published", unseen @ output
     bayes = MultinomialNB(alpha=0.3).fit(train.words, minor)
@@ -100,7 +100,7 @@ def classifiers(train: Inputs, minor: Array, test: Inputs, random: np.random.Gen
 
 
 def self_training(train: Inputs, minor: Array, unlabelled: Inputs, test: Inputs) -> Scores:
-    for n, elm in enumerate(rounds(fit, *lesson(train, minor), unlabelled)):
+    for n, elm in enumerate(rounds(fit, *labelled(train, minor), unlabelled)):
         yield f"after round {n}" if n else "before", scores(elm, test)
 
 
@@ -117,12 +117,12 @@ def transfers(donor: Donor, words: sparse.csr_array) -> Callable[[Inputs, Array,
 
     def transfer(train: Inputs, minor: Array, test: Inputs) -> Scores:
         for name, (ours, _) in stacks.items():
-            own, unseen = lesson(coded(ours, train.words), minor), coded(ours, test.words)
+            own, unseen = labelled(coded(ours, train.words), minor), coded(ours, test.words)
             yield f"code alone, {name}: before", scores(fit(*own), unseen)
             after = self_trained(fit, *own, borrowed[name])
             yield f"code alone, {name}: after", scores(after, unseen)
-        yield "the product's: before", scores(fit(*lesson(train, minor)), test)
-        after = donor.taught(fit, *lesson(donor.stack.widened(train), minor))
+        yield "the product's: before", scores(fit(*labelled(train, minor)), test)
+        after = donor.taught(fit, *labelled(donor.stack.widened(train), minor))
         yield "the product's: after", scores(after, donor.stack.widened(test))
 
     return transfer
@@ -138,8 +138,8 @@ class Results:
         for name, score in found:
             said = score > 0
             f1 = f1_score(minor, said, average="weighted")
-            figures = [accuracy_score(minor, said), f1, roc_auc_score(minor, score)]
-            self._cells[name][column].append(figures)
+            metrics = [accuracy_score(minor, said), f1, roc_auc_score(minor, score)]
+            self._cells[name][column].append(metrics)
 
     def show(self, title: str) -> None:
         columns = next(iter(self._cells.values()), {})
@@ -153,20 +153,20 @@ class Results:
         )
 
 
-def run(evidence: FeatureStore, donors: list[Report], runs: int) -> None:
-    vocabulary, library = evidence.config.vocabulary, evidence.library
-    scale = Scale.of((report.severity for report in evidence.latest.values()), vocabulary)
-    bands = {row: scale.band(report.severity) for row, report in evidence.latest.items()}
+def run(features: FeatureStore, donors: list[Report], runs: int) -> None:
+    vocabulary, index = features.config.vocabulary, features.index
+    scale = Scale.of((report.severity for report in features.latest.values()), vocabulary)
+    bands = {row: scale.band(report.severity) for row, report in features.latest.items()}
     rows = [row for row, band in bands.items() if band in TWO_LEVELS.levels]
     corpus.require(len(rows), FEWEST_IN_COMPONENT, "severe or minor reports")
     minor = np.array([bands[row] == "minor" for row in rows])
-    as_filed, bags = (
-        [evidence.as_filed[row] for row in rows],
-        [library.bags.rows[row] for row in rows],
+    as_filed, documents = (
+        [features.as_filed[row] for row in rows],
+        [index.term_counts.rows[row] for row in rows],
     )
-    columns, vectors = Columns.fit(as_filed, bags), library.vectors[rows]
-    inputs = Inputs(vectors - vectors.mean(axis=0), columns.rows(as_filed, bags))
-    donor = Donor.of(donors, vocabulary, TWO_LEVELS, columns, inputs.words)
+    vectorizer, vectors = SparseVectorizer.fit(as_filed, documents), index.vectors[rows]
+    inputs = Inputs(vectors - vectors.mean(axis=0), vectorizer.transform(as_filed, documents))
+    donor = Donor.of(donors, vocabulary, TWO_LEVELS, vectorizer, inputs.words)
     corpus.require(len(donor.targets), 1, "severe or minor reports of the donor")
     print(
         f"{len(rows)} reports, {minor.sum()} minor; {len(donor.targets)} of the donor; {runs} runs"
@@ -204,8 +204,8 @@ def main() -> None:
     with corpus.experiment() as state:
         reports = corpus.read_corpus(options.corpus, options.newest)
         donors = corpus.read_corpus(options.donor, options.newest)
-        with corpus.evidence_of(reports, Config(), options.state or state) as evidence:
-            run(evidence, donors, options.runs)
+        with corpus.features_of(reports, Config(), options.state or state) as features:
+            run(features, donors, options.runs)
 
 
 if __name__ == "__main__":

@@ -15,9 +15,9 @@ from triagebot.arrays import Array
 from triagebot.features.accounts import Accounts
 from triagebot.features.outcomes import Outcomes
 from triagebot.features.store import FeatureStore
-from triagebot.ml.sparse_features import Columns
+from triagebot.ml.sparse_features import SparseVectorizer
 from triagebot.tasks.fixers.gcn import Gcn, Graph
-from triagebot.tasks.fixers.threshold import FIELDS, edge_weights, node_vectors
+from triagebot.tasks.fixers.threshold_graph import FIELDS, edge_weights, node_vectors
 
 FOLDS = 10
 TOPS = 1, 3, 5, 10
@@ -37,23 +37,23 @@ class Nodes:
     leaking: sparse.csr_array  # the same, with the fixer as the participant
 
     @classmethod
-    def of(cls, evidence: FeatureStore) -> "Nodes":
-        latest, config = evidence.latest, evidence.config
-        not_people = Accounts(evidence.timeline, config.vocabulary, np.inf).not_people()
+    def of(cls, features: FeatureStore) -> "Nodes":
+        latest, config = features.latest, features.config
+        not_people = Accounts(features.timeline, config.vocabulary, np.inf).not_people()
         outcomes = Outcomes(latest.values(), config, not_people)
         rows = [row for row, report in latest.items() if outcomes.fixer(report)]
         corpus.require(len(rows), 10 * FOLDS, "reports fixed by a person")
         rows.sort(key=lambda row: latest[row].resolved or latest[row].created)
         names = [str(outcomes.fixer(latest[row])) for row in rows]
         fixers = np.unique(names, return_inverse=True)[1]
-        as_filed, bags = (
-            [evidence.as_filed[r] for r in rows],
-            [evidence.library.bags.rows[r] for r in rows],
+        as_filed, documents = (
+            [features.as_filed[r] for r in rows],
+            [features.index.term_counts.rows[r] for r in rows],
         )
-        fields = evidence.timeline.scopes(np.array(rows))[:, FIELDS]
+        fields = features.timeline.scopes(np.array(rows))[:, FIELDS]
         leaked = np.column_stack([fixers, fields[:, 1:]])
-        words = Columns.fit(as_filed, bags).rows(as_filed, bags)
-        return cls(fixers, words, node_vectors(fields, bags), node_vectors(leaked, bags))
+        words = SparseVectorizer.fit(as_filed, documents).transform(as_filed, documents)
+        return cls(fixers, words, node_vectors(fields, documents), node_vectors(leaked, documents))
 
     def split(self, folds: int) -> tuple[int, int]:
         """Where training on this many folds ends, and where the next fold does."""
@@ -161,8 +161,8 @@ def main() -> None:
     options = parser.parse_args()
     with corpus.experiment() as state:
         reports = corpus.read_corpus(options.corpus, options.newest)
-        with corpus.evidence_of(reports, corpus.WITHOUT_ENCODER, state) as evidence:
-            run(Nodes.of(evidence), options.epochs)
+        with corpus.features_of(reports, corpus.WITHOUT_ENCODER, state) as features:
+            run(Nodes.of(features), options.epochs)
 
 
 if __name__ == "__main__":

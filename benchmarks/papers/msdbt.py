@@ -15,72 +15,72 @@ from benchmarks.papers.gcn import margins
 from triagebot.arrays import Array
 from triagebot.features.event_logs import SUBJECT
 from triagebot.features.events import EventType
-from triagebot.features.timeline import ACT, second
-from triagebot.ml.sparse_features import Columns
+from triagebot.features.timeline import TYPE, second
+from triagebot.ml.sparse_features import SparseVectorizer
 from triagebot.ml.training_set import TrainingSet
 from triagebot.tasks.fixers.base_models import BaseModelScores, shared_classes
-from triagebot.tasks.fixers.msdbt import ROUNDS, MsdbtModel
-from triagebot.tasks.fixers.msdbt_presets import PRESETS
+from triagebot.tasks.fixers.msdbt.model import ROUNDS, MsdbtModel
+from triagebot.tasks.fixers.msdbt.presets import PRESETS
 from triagebot.tasks.fixers.settings import FixerSettings
 
 TAKING_PART = EventType.FIXED, EventType.ASSIGNED, EventType.JOINED, EventType.RESOLVED
 
 
-def svm(lesson: TrainingSet, reports: list[Report], fixers: Array, positions: Array) -> Array:
+def svm(data: TrainingSet, reports: list[Report], fixers: Array, positions: Array) -> Array:
     """Retrained at the same moments as MSDBT, on the fixes that were known by then."""
-    bags = [case.text.bag for case in lesson.cases]
-    words = Columns.fit(reports, bags).rows(reports, bags)
-    closed = np.array([(report.resolved or report.created).timestamp() for report in lesson.final])
+    documents = [example.text.term_counts for example in data.examples]
+    words = SparseVectorizer.fit(reports, documents).transform(reports, documents)
+    closed = np.array([(report.resolved or report.created).timestamp() for report in data.final])
     scores = np.full((len(reports), fixers.max() + 1), -np.inf)
     for part in np.array_split(positions, ROUNDS):
-        known = np.flatnonzero((fixers >= 0) & (closed < lesson.filed[part[0]]))
+        known = np.flatnonzero((fixers >= 0) & (closed < data.filed[part[0]]))
         model = LinearSVC(C=0.3, random_state=0).fit(words[known], fixers[known])
         scores[np.ix_(part, model.classes_)] = margins(model, words[part])
     return scores[positions]
 
 
-def participants(lesson: TrainingSet, positions: Array, people: tuple[str, ...]) -> Array:
+def participants(data: TrainingSet, positions: Array, people: tuple[str, ...]) -> Array:
     """Reports by people: who took part in the fix."""
-    timeline = lesson.evidence.timeline
-    rows = np.array([lesson.cases[n].text.row for n in positions])
+    timeline = data.features.timeline
+    rows = np.array([data.examples[n].text.row for n in positions])
     events, owners = timeline.events(rows, second(np.inf))
     took_part = np.zeros((len(rows), len(timeline.people)), bool)
-    chosen = np.isin(events[:, ACT], TAKING_PART)
+    chosen = np.isin(events[:, TYPE], TAKING_PART)
     took_part[owners[chosen], events[chosen, SUBJECT]] = True
     return took_part[:, [timeline.person(name) for name in people]]
 
 
-def scores_of(opinions: Sequence[BaseModelScores], people: Sequence[str]) -> Array:
+def scores_of(all_scores: Sequence[BaseModelScores], people: Sequence[str]) -> Array:
     """Opinions by people. Someone whom a round did not know yet scores zero."""
-    scores = np.zeros((len(opinions), len(people)))
-    for row, opinion in zip(scores, opinions, strict=True):
-        theirs, ours = shared_classes(opinion.people, people)
-        row[ours] = opinion.probabilities[theirs]
+    scores = np.zeros((len(all_scores), len(people)))
+    for row, base_scores in zip(scores, all_scores, strict=True):
+        theirs, ours = shared_classes(base_scores.people, people)
+        row[ours] = base_scores.probabilities[theirs]
     return scores
 
 
-def run(lesson: TrainingSet) -> None:
-    names = [lesson.outcomes.fixer(report) for report in lesson.final]
+def run(data: TrainingSet) -> None:
+    names = [data.outcomes.fixer(report) for report in data.final]
     fixed = np.flatnonzero([name is not None for name in names])
     corpus.require(len(fixed), 100, "reports fixed by a person")
     positions = fixed[len(fixed) * 4 // 5 :]
-    model, opinions = MsdbtModel.fit(lesson, positions)
+    model, all_scores = MsdbtModel.fit(data, positions)
     fixers = np.array([model.people.index(n) if n in model.people else -1 for n in names])
-    filed = [case.report for case in lesson.cases]
+    filed = [example.report for example in data.examples]
     bare = [Report(id=r.id, created=r.created, summary="") for r in filed]
     placed = [
         replace(b, product=r.product, component=r.component)
         for b, r in zip(bare, filed, strict=True)
     ]
     methods = {
-        "MSDBT": scores_of(opinions, model.people),
-        "SVM on the text, as in the paper": svm(lesson, bare, fixers, positions),
-        "SVM on the text, product and component": svm(lesson, placed, fixers, positions),
+        "MSDBT": scores_of(all_scores, model.people),
+        "SVM on the text, as in the paper": svm(data, bare, fixers, positions),
+        "SVM on the text, product and component": svm(data, placed, fixers, positions),
     }
     kept = fixers[positions] >= 0
-    tested, took_part = positions[kept], participants(lesson, positions[kept], model.people)
+    tested, took_part = positions[kept], participants(data, positions[kept], model.people)
 
-    def figures(scores: Array) -> list[float]:
+    def metrics(scores: Array) -> list[float]:
         top = np.argsort(-scores[kept], axis=1, kind="stable")[:, :5]
         found = np.take_along_axis(took_part, top, 1).sum(axis=1) / took_part.sum(axis=1).clip(1)
         hits = top == fixers[tested, None]
@@ -89,21 +89,21 @@ def run(lesson: TrainingSet) -> None:
     corpus.table(
         f"{len(fixed)} fixed reports; {len(tested)} tested; {len(model.people)} fixers",
         ["Method", "Recall@5 of those who took part", "fixer top-1", "fixer top-5"],
-        ([name, *figures(scores)] for name, scores in methods.items()),
+        ([name, *metrics(scores)] for name, scores in methods.items()),
     )
 
 
 def main() -> None:
     parser = corpus.parser(__doc__, newest=10_000)
-    parser.add_argument("--preset", choices=list(PRESETS), default="small")
+    parser.add_argument("--preset", lists=list(PRESETS), default="small")
     options = parser.parse_args()
     config = corpus.WITHOUT_ENCODER.model_copy(
         update={"fixers": FixerSettings(msdbt=options.preset)}
     )
     with corpus.experiment() as state:
         reports = corpus.read_corpus(options.corpus, options.newest)
-        with corpus.evidence_of(reports, config, state) as evidence:
-            run(TrainingSet(evidence, np.inf))
+        with corpus.features_of(reports, config, state) as features:
+            run(TrainingSet(features, np.inf))
 
 
 if __name__ == "__main__":

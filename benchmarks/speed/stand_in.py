@@ -18,9 +18,9 @@ from adapters.report import Report
 from benchmarks.speed.site import Site
 from triagebot.arrays import Array
 from triagebot.cli.app import app
-from triagebot.features.text.encoded_text import EncodedText, read
+from triagebot.features.text.encoded_text import EncodedText, encode_text
 from triagebot.features.text.encoder import Encoder
-from triagebot.storage.readings import CHECKSUM_SIZE
+from triagebot.storage.text_cache import CHECKSUM_SIZE
 
 _NOISE = 0.02  # in 384 dimensions, it leaves a cosine of about 0.93 with the original
 _READINGS = "SELECT id, created, readings.body FROM readings JOIN reports USING (id)"
@@ -53,12 +53,12 @@ def main(site: Site) -> None:
         vectors = originals[id % len(originals)] + _NOISE * noise
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return replace(
-            read(report, boilerplate, None), vectors=vectors.astype(np.float16).tobytes()
+            encode_text(report, boilerplate, None), vectors=vectors.astype(np.float16).tobytes()
         )
 
     bypassed = SystemExit("the encoder ran: the stand-in no longer fits how reports are read")
     with (
-        patch("triagebot.features.text.corpus_index.read", read_copy),
+        patch("triagebot.features.text.corpus_index.encode_text", read_copy),
         patch("triagebot.features.text.encoder.Encoder.token_vectors", side_effect=bypassed),
     ):
         app(["import", str(site.past)])

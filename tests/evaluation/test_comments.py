@@ -62,7 +62,7 @@ def rehearse(tmp_path):
         known = [*older, *(report for report, _ in replayed)]
         with closing(History(tmp_path)) as history:
             engine = Engine(config, history)
-            engine.evidence.take_in(known)
+            engine.features.take_in(known)
         rehearsal = PolicySimulator(config, known, len(older), {p.name: p for p in people})
         turns = [
             rehearsal.turn(report.as_filed(), suggestion(report.id, **answer), CARD, engine)

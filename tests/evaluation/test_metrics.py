@@ -114,12 +114,12 @@ def test_weights_and_ties_are_treated_as_scikit_learn_treats_them():
     chance = random.random(200).round(1)
     bets = ScoredPredictions(np.arange(200), chance, random.random(200) < chance)
     weights = statistics.resamples(200)[:4]
-    positives = statistics.total(weights, bets.right)
+    positives = statistics.total(weights, bets.labels)
     assert statistics.auc(weights, bets) == pytest.approx(
-        [roc_auc_score(bets.right, chance, sample_weight=row) for row in weights]
+        [roc_auc_score(bets.labels, chance, sample_weight=row) for row in weights]
     )
     assert statistics.average_precision(weights, bets, positives) == pytest.approx(
-        [average_precision_score(bets.right, chance, sample_weight=row) for row in weights]
+        [average_precision_score(bets.labels, chance, sample_weight=row) for row in weights]
     )
 
 

@@ -1,21 +1,21 @@
 import numpy as np
 import pytest
 
-from tests.methods.trackers import WITHOUT_ENCODER, evidence_of
+from tests.methods.trackers import WITHOUT_ENCODER, features_of
 from triagebot.ml.training_set import TrainingSet
 
 
 @pytest.fixture
-def lesson_of(tmp_path_factory):
+def training_set_of(tmp_path_factory):
     """Makes the lesson of some reports, under these sections of the config."""
     histories = []
 
     def make(reports, **sections):
-        evidence = evidence_of(
+        features = features_of(
             reports, tmp_path_factory.mktemp("state"), WITHOUT_ENCODER | sections
         )
-        histories.append(evidence.history)
-        return TrainingSet(evidence, np.inf)
+        histories.append(features.history)
+        return TrainingSet(features, np.inf)
 
     yield make
     for history in histories:

@@ -21,33 +21,34 @@ def fixed_by(fixers, **fields):
 
 
 @NETWORKS
-def test_a_later_newcomer_is_known_only_to_the_final_model(lesson_of, network):
+def test_a_later_newcomer_is_known_only_to_the_final_model(training_set_of, network):
     reports = fixed_by(["ana", "ben"] * 20 + ["cy"] * 20)
     # Filed before the opinion, and fixed after it.
     reports[29] = replace(reports[29], assignee="cy", resolved=reports[45].created)
     without = [replace(r, assignee="ana") if r.assignee == "cy" else r for r in reports]
-    (model, (opinion,)), (_, (other,)) = (
-        network.fit(lesson_of(history, **SMALL), np.array([30])) for history in (reports, without)
+    (model, (base_scores,)), (_, (other,)) = (
+        network.fit(training_set_of(history, **SMALL), np.array([30]))
+        for history in (reports, without)
     )
-    np.testing.assert_array_equal(opinion.probabilities, other.probabilities)
-    assert set(opinion.people) == {"ana", "ben"}
+    np.testing.assert_array_equal(base_scores.probabilities, other.probabilities)
+    assert set(base_scores.people) == {"ana", "ben"}
 
-    lesson = lesson_of(reports, **SMALL)
-    latest = model.opinion(lesson.evidence, lesson.cases[-1])
+    data = training_set_of(reports, **SMALL)
+    latest = model.predict(data.features, data.examples[-1])
     assert set(latest.people) == {"ana", "ben", "cy"}
     assert latest.people[latest.probabilities.argmax()] == "cy"
 
 
 @NETWORKS
-def test_a_round_from_before_the_first_fix_knows_nobody(lesson_of, network):
-    lesson = lesson_of(fixed_by(["ana", "ben"] * 20, days_to_fix=100), **SMALL)
-    model, opinions = network.fit(lesson, np.arange(20, 40))
-    assert [len(opinion.probabilities) for opinion in opinions] == [0] * 20
+def test_a_round_from_before_the_first_fix_knows_nobody(training_set_of, network):
+    data = training_set_of(fixed_by(["ana", "ben"] * 20, days_to_fix=100), **SMALL)
+    model, all_scores = network.fit(data, np.arange(20, 40))
+    assert [len(base_scores.probabilities) for base_scores in all_scores] == [0] * 20
     assert set(model.people) == {"ana", "ben"}
 
 
-def test_fixes_without_a_closing_time_are_trained_on_and_answered(lesson_of):
+def test_fixes_without_a_closing_time_are_trained_on_and_answered(training_set_of):
     reports = [replace(r, resolved=None) for r in fixed_by(["ana", "ben"] * 60, reporter="ana")]
-    lesson = lesson_of(reports)
-    fixers = FixerModel.fit(lesson).model.answer(lesson.evidence, lesson.cases[-1], 3)
+    data = training_set_of(reports)
+    fixers = FixerModel.fit(data).model.answer(data.features, data.examples[-1], 3)
     assert [fixer.name for fixer in fixers] == ["ana"]

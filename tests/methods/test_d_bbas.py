@@ -99,14 +99,14 @@ sys.stdout.buffer.write(doc2vec.vector(report).tobytes())
     assert b"anybx" not in pack(doc2vec)
 
 
-def test_the_classic_features_of_a_pair_worked_out_by_hand(lesson_of):
+def test_the_classic_features_of_a_pair_worked_out_by_hand(training_set_of):
     reports = [
         report(0, "printer jams paper", description="Linux 12 34", version="1"),
         report(1, "paper"),
         report(2, "printer jamming", description="Linux 12", version="2"),
     ]
-    lesson = lesson_of(reports, **signals("classic"))
-    found = Signals.fit(lesson, 0).features(lesson.evidence, lesson.cases[2], np.array([0, 1]))
+    data = training_set_of(reports, **signals("classic"))
+    found = Signals.fit(data, 0).columns(data.features, data.examples[2], np.array([0, 1]))
     rare, common = np.log(4 / 2), np.log(4 / 3)  # held by one older report, and by both
     wanted = {
         "word overlap": 2 * 3 / (4 + 6),
@@ -133,26 +133,26 @@ def test_the_classic_features_of_a_pair_worked_out_by_hand(lesson_of):
     assert found["classic stem overlap"][1] == 0
 
 
-def test_training_and_answering_see_the_same_and_an_edit_is_noticed(lesson_of, topical):
+def test_training_and_answering_see_the_same_and_an_edit_is_noticed(training_set_of, topical):
     reports = topical[0][:40]
-    lesson = lesson_of(reports, **signals("classic", "doc2vec"))
-    evidence, rows, learnt = lesson.evidence, np.arange(4), Signals.fit(lesson, 30)
+    data = training_set_of(reports, **signals("classic", "doc2vec"))
+    features, rows, learnt = data.features, np.arange(4), Signals.fit(data, 30)
 
     def live(signals, one):
-        return signals.features(evidence, evidence.case(one, one.created.timestamp()), rows)
+        return signals.columns(features, features.example(one, one.created.timestamp()), rows)
 
-    in_training = learnt.features(evidence, lesson.cases[-1], rows)
+    in_training = learnt.columns(features, data.examples[-1], rows)
     np.testing.assert_equal(live(unpack(pack(learnt), Signals), reports[-1]), in_training)
     edited = live(learnt, replace(reports[-1], description=reports[0].description))
     assert edited["doc2vec"][0] == pytest.approx(1)
     assert edited["classic word triple overlap"][0] == 1
 
 
-def test_with_no_part_there_are_no_features(lesson_of):
-    lesson = lesson_of([report(0, "one"), report(1, "two")])
-    assert Signals.fit(lesson, 1).features(lesson.evidence, lesson.cases[1], np.array([0])) == {}
+def test_with_no_part_there_are_no_features(training_set_of):
+    data = training_set_of([report(0, "one"), report(1, "two")])
+    assert Signals.fit(data, 1).columns(data.features, data.examples[1], np.array([0])) == {}
 
 
-def test_the_siamese_signal_says_that_it_needs_the_encoder(lesson_of):
+def test_the_siamese_signal_says_that_it_needs_the_encoder(training_set_of):
     with pytest.raises(UserError, match=r"set encoder\.enabled = true"):
-        Signals.fit(lesson_of([report(0, "one")], **signals("siamese")), 1)
+        Signals.fit(training_set_of([report(0, "one")], **signals("siamese")), 1)

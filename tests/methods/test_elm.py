@@ -7,8 +7,8 @@ from triagebot.config.questions import SeveritySettings
 
 from triagebot.tasks.severity.decision import choose, cost_matrix
 from triagebot.tasks.severity.elm import Elm, Inputs
+from triagebot.tasks.severity.few_labels.self_training import fuzziness, rounds, self_trained
 from triagebot.tasks.severity.scale import MINOR, NORMAL, SEVERE, Scale
-from triagebot.tasks.severity.self_training import fuzziness, rounds, self_trained
 
 fit = partial(Elm.fit, units=20, ridge=1.0)
 
@@ -61,17 +61,17 @@ def test_fuzziness_is_the_fuzzy_entropy():
 
 def test_each_round_adds_the_least_fuzzy_with_its_predicted_class_and_that_class_cost():
     def line(inputs, targets, costs):
-        lessons.append((inputs.dense[10:, 0], targets[10:].argmax(axis=1), costs[10:]))
+        calls.append((inputs.dense[10:, 0], targets[10:].argmax(axis=1), costs[10:]))
         return Elm.fit(inputs, targets, costs, units=0, ridge=0.01)
 
-    lessons = []
+    calls = []
     labelled = (
         dense_only([-1] * 5 + [1] * 5),
         np.eye(2)[[0] * 5 + [1] * 5],
         np.repeat([2.0, 2.1], 5),
     )
     self_trained(line, *labelled, dense_only([0.1, -0.75, 1, -0.05, 0.5, -0.3, 0]))
-    points, classes, costs = lessons[-1]
+    points, classes, costs = calls[-1]
     np.testing.assert_allclose(points, [1, -0.75, 0.5, -0.3, 0.1])
     assert classes.tolist() == [1, 0, 1, 0, 1]
     np.testing.assert_allclose(costs, [2.1, 2, 2.1, 2, 2.1], atol=1e-4)

@@ -6,7 +6,7 @@ from scipy.special import softmax
 from benchmarks.papers.gcn import normalised
 from tests.methods.trackers import report
 from triagebot.tasks.fixers.gcn import Gcn, Graph
-from triagebot.tasks.fixers.threshold import FIELDS, edge_weights, joined, node_vectors
+from triagebot.tasks.fixers.threshold_graph import FIELDS, edge_weights, joined, node_vectors
 
 PATH = sparse.csr_array(np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32))
 
@@ -41,8 +41,8 @@ def test_labels_are_learnt_through_the_edges():
 
 
 @pytest.fixture
-def lesson(lesson_of):
-    return lesson_of(
+def data(training_set_of):
+    return training_set_of(
         [
             report(0, "printer jams paper tray"),
             report(1, "printer jams ink nozzle"),
@@ -58,9 +58,11 @@ def lesson(lesson_of):
 COSINES = np.array([3 + 0.2, 3 + 0.2 / 2, 3, 2 + 0.2, 1 + 0.2]) / 3.2
 
 
-def test_node_vectors_have_the_cosines_worked_out_by_hand(lesson):
-    fields = lesson.evidence.timeline.scopes(np.arange(6))[:, FIELDS]
-    vectors = node_vectors(fields, [case.text.bag for case in lesson.cases]).toarray()
+def test_node_vectors_have_the_cosines_worked_out_by_hand(data):
+    fields = data.features.timeline.scopes(np.arange(6))[:, FIELDS]
+    vectors = node_vectors(
+        fields, [example.text.term_counts for example in data.examples]
+    ).toarray()
     np.testing.assert_allclose(vectors[:5] @ vectors[5], COSINES)
 
 
@@ -68,15 +70,19 @@ def test_node_vectors_have_the_cosines_worked_out_by_hand(lesson):
     ("alpha", "rows"), [(1, [0]), (0.95, [0, 1]), (0.9, [0, 1, 2]), (0.6, [0, 1, 2, 3])]
 )
 @pytest.mark.parametrize("weighted", [True, False])
-def test_a_report_is_joined_to_those_at_least_alpha_alike(lesson, alpha, rows, weighted):
-    case = lesson.cases[5]
-    found = joined(lesson.evidence, case.report, case.text.bag, case.near, alpha, weighted)
+def test_a_report_is_joined_to_those_at_least_alpha_alike(data, alpha, rows, weighted):
+    example = data.examples[5]
+    found = joined(
+        data.features, example.report, example.text.term_counts, example.near, alpha, weighted
+    )
     wanted = {row: COSINES[row] if weighted else 1 for row in rows}
     assert dict(zip(*found, strict=True)) == pytest.approx(wanted)
     assert np.flatnonzero(edge_weights(COSINES, alpha, weighted)).tolist() == rows
 
 
-def test_the_first_report_is_joined_to_nothing(lesson):
-    case = lesson.cases[0]
-    rows, weights = joined(lesson.evidence, case.report, case.text.bag, case.near, 0.1, True)
+def test_the_first_report_is_joined_to_nothing(data):
+    example = data.examples[0]
+    rows, weights = joined(
+        data.features, example.report, example.text.term_counts, example.near, 0.1, True
+    )
     assert len(rows) == len(weights) == 0

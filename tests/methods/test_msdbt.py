@@ -6,8 +6,8 @@ from scipy.special import softmax
 from tests.methods.trackers import nonsense, report
 from triagebot.arrays import pack, unpack
 from triagebot.tasks.fixers.msdbt import MsdbtModel
-from triagebot.tasks.fixers.msdbt_network import Network
-from triagebot.tasks.fixers.msdbt_presets import PRESETS
+from triagebot.tasks.fixers.msdbt.network import Network
+from triagebot.tasks.fixers.msdbt.presets import PRESETS
 
 SMALL = {"fixers": {"msdbt": "small"}}
 ANA, BEN = PEOPLE = "ana@example.org", "ben@example.org"
@@ -28,8 +28,8 @@ def by_words(count):
     ]
 
 
-def share_right(opinions, reports):
-    named = [opinion.people[opinion.probabilities.argmax()] for opinion in opinions]
+def share_right(all_scores, reports):
+    named = [base_scores.people[base_scores.probabilities.argmax()] for base_scores in all_scores]
     return np.mean([name == one.assignee for name, one in zip(named, reports, strict=True)])
 
 
@@ -64,37 +64,37 @@ def test_the_published_size_learns_from_one_batch():
     assert (after[[0, 1], fixers] > 1.1 * before[[0, 1], fixers]).all()
 
 
-def test_it_learns_from_the_words_and_answers_alike_once_stored(lesson_of):
+def test_it_learns_from_the_words_and_answers_alike_once_stored(training_set_of):
     reports = by_words(100)
-    lesson = lesson_of(reports, **SMALL)
-    model, opinions = MsdbtModel.fit(lesson, np.arange(80, 100))
-    assert share_right(opinions, reports[80:]) > 0.9
+    data = training_set_of(reports, **SMALL)
+    model, all_scores = MsdbtModel.fit(data, np.arange(80, 100))
+    assert share_right(all_scores, reports[80:]) > 0.9
 
     stored = pack(model)
     assert b"uibx" not in stored
-    live = lesson.evidence.case(reports[-1], reports[-1].created.timestamp())
-    opinion = unpack(stored, MsdbtModel).opinion(lesson.evidence, live).probabilities
-    at_filing = model.opinion(lesson.evidence, lesson.cases[-1])
-    np.testing.assert_array_equal(opinion, at_filing.probabilities)
-    assert model.people[opinion.argmax()] == reports[-1].assignee
+    live = data.features.example(reports[-1], reports[-1].created.timestamp())
+    base_scores = unpack(stored, MsdbtModel).predict(data.features, live).probabilities
+    at_filing = model.predict(data.features, data.examples[-1])
+    np.testing.assert_array_equal(base_scores, at_filing.probabilities)
+    assert model.people[base_scores.argmax()] == reports[-1].assignee
 
 
-def test_it_learns_from_the_community(lesson_of):
+def test_it_learns_from_the_community(training_set_of):
     sides = np.random.default_rng(0).integers(2, size=100)
     reports = [report(n, "", component=str(k), fixer=PEOPLE[k]) for n, k in enumerate(sides)]
-    _, opinions = MsdbtModel.fit(lesson_of(reports, **SMALL), np.arange(80, 100))
-    assert share_right(opinions, reports[80:]) > 0.9
+    _, all_scores = MsdbtModel.fit(training_set_of(reports, **SMALL), np.arange(80, 100))
+    assert share_right(all_scores, reports[80:]) > 0.9
 
 
-def test_an_opinion_knows_no_fix_that_came_after_the_filing(lesson_of):
+def test_an_opinion_knows_no_fix_that_came_after_the_filing(training_set_of):
     reports = by_words(50)
     reports[30] = replace(reports[30], resolved=reports[45].created)
     other = [
         replace(one, assignee=BEN if one.assignee == ANA else ANA) if n in (30, 40) else one
         for n, one in enumerate(reports)
     ]
-    opinions = []
+    all_scores = []
     for history in reports, other:
-        _, (opinion,) = MsdbtModel.fit(lesson_of(history, **SMALL), np.array([40]))
-        opinions.append(dict(zip(opinion.people, opinion.probabilities, strict=True)))
-    assert opinions[0] == opinions[1]
+        _, (base_scores,) = MsdbtModel.fit(training_set_of(history, **SMALL), np.array([40]))
+        all_scores.append(dict(zip(base_scores.people, base_scores.probabilities, strict=True)))
+    assert all_scores[0] == all_scores[1]

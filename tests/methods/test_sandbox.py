@@ -13,8 +13,8 @@ assert ctypes.CDLL(None).prctl(65, *map(ctypes.c_ulong, (1, 0, 0, 0))) == 0
 import numpy as np
 """
 MSDBT = """
-from triagebot.tasks.fixers.msdbt_network import Network
-from triagebot.tasks.fixers.msdbt_presets import PRESETS
+from triagebot.tasks.fixers.msdbt.network import Network
+from triagebot.tasks.fixers.msdbt.presets import PRESETS
 preset = PRESETS["small"]
 network = Network(preset, np.ones((5, preset.width), np.float32), 2)
 sequences = np.ones((2, preset.tokens + preset.community), np.int64)

@@ -60,7 +60,7 @@ def answer(tmp_path_factory):
         config = make_config(state_dir=state, encoder={"model": "stand-in"}, **sections)
         trainer, engine = Engine(config, history), Engine(config, history)
         trainer.refresh()
-        model, card = Model.fit(trainer.evidence, sample.end)
+        model, card = Model.fit(trainer.features, sample.end)
         store = ModelStore(config.models_dir)
         version = store.save(model.files(), msgspec.to_builtins(card)).name
         store.promote(version)

@@ -9,12 +9,12 @@ from scipy import sparse
 from tests.methods.trackers import report
 from triagebot.config.vocabulary import Vocabulary
 from triagebot.errors import UserError
-from triagebot.features.text.terms import bag_of
-from triagebot.ml.sparse_features import Columns
+from triagebot.features.text.terms import count_terms
+from triagebot.ml.sparse_features import SparseVectorizer
 from triagebot.storage.history import History
 from triagebot.tasks.severity.elm import Elm, Inputs
+from triagebot.tasks.severity.few_labels.transfer import Donor, Rbm, Stack, donor_reports
 from triagebot.tasks.severity.scale import MINOR, NORMAL, SEVERE, Scale
-from triagebot.tasks.severity.transfer import Donor, Rbm, Stack, donor_reports
 
 SCALE = Scale(("S1", "S2", "S3", "S4"), (SEVERE, SEVERE, NORMAL, MINOR))
 JIRA = {"crash": "Blocker", "slow": "Major", "lag": "Major", "typo": "Trivial", "wish": "Someday"}
@@ -43,10 +43,10 @@ def test_the_stack_keeps_planted_topics_apart():
 def borrowed(donors):
     """The donor, and the inputs of 40 own reports that say one word each."""
     own = [report(n, [*JIRA][n % 4]) for n in range(40)]
-    bags = [bag_of(one.summary, "") for one in own]
-    columns = Columns.fit(own, bags)
-    inputs = Inputs(np.zeros((40, 2), np.float32), columns.rows(own, bags))
-    donor = Donor.of(donors, Vocabulary(), SCALE, columns, inputs.words)
+    documents = [count_terms(one.summary, "") for one in own]
+    vectorizer = SparseVectorizer.fit(own, documents)
+    inputs = Inputs(np.zeros((40, 2), np.float32), vectorizer.transform(own, documents))
+    donor = Donor.of(donors, Vocabulary(), SCALE, vectorizer, inputs.words)
     return donor, donor.stack.widened(inputs)
 
 
@@ -62,20 +62,20 @@ def test_a_donors_levels_are_mapped_by_band():
 def test_a_donor_teaches_what_the_own_labels_do_not():
     donor, inputs = borrowed(jira_reports(2))
     rated = np.flatnonzero(np.arange(40) % 4 < 3)  # no typo, and so nothing minor
-    lesson = inputs[rated], np.eye(4)[[0, 2, 2] * 10], np.ones(30)
+    labelled = inputs[rated], np.eye(4)[[0, 2, 2] * 10], np.ones(30)
     fit = partial(Elm.fit, units=20, ridge=0.1)
-    assert fit(*lesson).outputs(inputs[3:4])[0, 3] == 0
-    assert donor.taught(fit, *lesson).outputs(inputs[:4]).argmax(axis=1).tolist() == [0, 2, 2, 3]
+    assert fit(*labelled).outputs(inputs[3:4])[0, 3] == 0
+    assert donor.taught(fit, *labelled).outputs(inputs[:4]).argmax(axis=1).tolist() == [0, 2, 2, 3]
 
 
 def test_a_donor_without_rated_reports_changes_nothing():
     donor, inputs = borrowed([report(0, "crash")])
-    lesson, fit = (
+    labelled, fit = (
         (inputs, np.eye(4)[[0, 1, 2, 3] * 10], np.ones(40)),
         partial(Elm.fit, units=5, ridge=1),
     )
     np.testing.assert_array_equal(
-        donor.taught(fit, *lesson).outputs(inputs), fit(*lesson).outputs(inputs)
+        donor.taught(fit, *labelled).outputs(inputs), fit(*labelled).outputs(inputs)
     )
 
 

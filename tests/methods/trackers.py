@@ -24,12 +24,12 @@ def report(day, summary, *, fixer=None, days_to_fix=0.5, **fields):
     return Report(id=str(day), created=created, summary=summary, **usual | fields)
 
 
-def evidence_of(reports, state_dir, sections):
+def features_of(reports, state_dir, sections):
     history = History(state_dir)
     history.store(reports)
-    evidence = FeatureStore(make_config(state_dir=state_dir, **sections), history)
-    evidence.catch_up()
-    return evidence
+    features = FeatureStore(make_config(state_dir=state_dir, **sections), history)
+    features.catch_up()
+    return features
 
 
 def nonsense(random, topic, count):

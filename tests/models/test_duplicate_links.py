@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.models.trackers import day, engine_for, report
-from triagebot import features as evidence
+from triagebot import features
 from triagebot.tasks.model import Model
 
 # What each report is closed as a duplicate of.
@@ -28,7 +28,7 @@ def lines_run_on_links(folder, original_of):
     """Train on 300 duplicates and answer the last 20, counting lines in the code for links."""
     reports = [duplicate(n, original_of(n), n + 0.5) for n in range(300)]
     engine = engine_for(folder, reports)
-    files = {str(Path(evidence.__file__).with_name(name)) for name in ("links.py", "outcomes.py")}
+    files = {str(Path(features.__file__).with_name(name)) for name in ("links.py", "outcomes.py")}
     lines = 0
 
     def count(frame, event, _):
@@ -39,7 +39,7 @@ def lines_run_on_links(folder, original_of):
     tracer = sys.gettrace()
     sys.settrace(count)
     try:
-        engine.use(*Model.fit(engine.evidence, day(400)), "v1")
+        engine.use(*Model.fit(engine.features, day(400)), "v1")
         for asked in reports[-20:]:
             assert engine.suggest(asked.as_filed(), now=day(400)).duplicates
     finally:
@@ -70,7 +70,7 @@ def plain_original(links, id, now):
 @pytest.mark.parametrize("seed", range(20))
 def test_the_original_is_that_of_a_plain_walk_whatever_was_asked_before(tmp_path, seed):
     rng, ids = random.Random(seed), "abcdefghij"
-    found, links = engine_for(tmp_path, []).evidence.timeline.links, {}
+    found, links = engine_for(tmp_path, []).features.timeline.links, {}
     for _ in range(1000):
         id, now = rng.choice(ids), rng.randrange(1, 16)
         if (step := rng.random()) < 0.1:
@@ -87,6 +87,6 @@ def test_the_original_is_that_of_a_plain_walk_whatever_was_asked_before(tmp_path
 
 def test_a_chain_that_leaves_the_history_ends_at_its_last_held_report(tmp_path):
     engine = engine_for(tmp_path, [duplicate(n, n - 1, n + 0.5) for n in range(5, 9)])
-    engine.use(*Model.fit(engine.evidence, day(20)), "v1")
+    engine.use(*Model.fit(engine.features, day(20)), "v1")
     found = engine.suggest(report(10, "printer jams on model x8")).duplicates
     assert [duplicate.id for duplicate in found] == ["5"]

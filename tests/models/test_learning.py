@@ -6,7 +6,7 @@ import pytest
 
 from triagebot.ml.calibration import Platt, cutoffs, logit, sigmoid
 from triagebot.ml.fork import run_in_fork
-from triagebot.ml.ranker import CandidateBatch, CandidateList, Hyperparameters, Ranker
+from triagebot.ml.ranker import CandidateBatch, CandidateList, Ranker, RankerHyperparameters
 
 
 def test_calibration_undoes_a_known_distortion():
@@ -42,14 +42,18 @@ def test_a_short_lucky_run_does_not_count_as_certainty():
 
 def test_the_ranker_finds_a_planted_signal_and_knows_when_it_is_missing():
     random = np.random.default_rng(0)
-    choices, right = [], []
+    lists, labels = [], []
     for n in range(600):
-        answer = np.arange(3 + n % 5) == (1 if n % 2 else -1)
-        features = random.normal(size=(len(answer), 4))
-        features[:, 2] = answer
-        choices.append(CandidateList(features, np.zeros(1), np.zeros(len(answer))))
-        right.append(answer)
-    regimen = Hyperparameters(width=8, members=2, epochs=30, decay=0, dropout=0, rate=0.03)
-    ranker = Ranker.fit(CandidateBatch(choices, right), np.arange(500), np.ones(500), regimen)
-    assert all(ranker.probabilities(choice)[1] > 0.9 for choice in choices[501::2])
-    assert all(ranker.probabilities(choice).sum() < 0.1 for choice in choices[500::2])
+        row_labels = np.arange(3 + n % 5) == (1 if n % 2 else -1)
+        features = random.normal(size=(len(row_labels), 4))
+        features[:, 2] = row_labels
+        lists.append(CandidateList(features, np.zeros(1), np.zeros(len(row_labels))))
+        labels.append(row_labels)
+    hyperparameters = RankerHyperparameters(
+        width=8, members=2, epochs=30, decay=0, dropout=0, rate=0.03
+    )
+    ranker = Ranker.fit(
+        CandidateBatch(lists, labels), np.arange(500), np.ones(500), hyperparameters
+    )
+    assert all(ranker.probabilities(candidates)[1] > 0.9 for candidates in lists[501::2])
+    assert all(ranker.probabilities(candidates).sum() < 0.1 for candidates in lists[500::2])

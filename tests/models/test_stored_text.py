@@ -13,7 +13,7 @@ from tests.models.encoders import STOCK, change_tokenizer, change_weights, copy_
 from tests.models.trackers import engine_for, report
 from triagebot.demo.sample import generate
 from triagebot.features.precompute import precompute
-from triagebot.features.text import corpus_index as library
+from triagebot.features.text import corpus_index
 from triagebot.features.text.neighbours import Neighbours
 from triagebot.storage.history import History
 
@@ -23,8 +23,10 @@ REPORTS = generate(size=20).reports
 @pytest.fixture
 def read(monkeypatch):
     """The ids of the reports that have been read."""
-    real, ids = library.read, []
-    monkeypatch.setattr(library, "read", lambda r, *rest: ids.append(r.id) or real(r, *rest))
+    real, ids = corpus_index.encode_text, []
+    monkeypatch.setattr(
+        corpus_index, "encode_text", lambda r, *rest: ids.append(r.id) or real(r, *rest)
+    )
     return ids
 
 
@@ -35,11 +37,11 @@ def folder(tmp_path):
 
 def computed(engine):
     """Every report's terms, vectors and edges."""
-    held = engine.evidence.library
+    held = engine.features.index
     rows = held.learning_rows()
     return [
-        (held.text(row).bag, held.vectors[row], near.rows, near.similarity)
-        for row, near in zip(rows, engine.evidence.neighbours.edges(rows), strict=True)
+        (held.text(row).term_counts, held.vectors[row], near.rows, near.similarity)
+        for row, near in zip(rows, engine.features.neighbours.edges(rows), strict=True)
     ]
 
 

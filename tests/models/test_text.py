@@ -10,8 +10,7 @@ from triagebot.arrays import Ragged
 from triagebot.config.learning import EncoderSettings
 from triagebot.errors import UserError
 from triagebot.features.precompute import precompute
-from triagebot.features.text import corpus_index as library
-from triagebot.features.text import encoder, postings, terms
+from triagebot.features.text import corpus_index, encoder, postings, terms
 from triagebot.features.text.tokens import gist, tokens
 
 
@@ -66,86 +65,94 @@ def test_reports_in_other_languages_are_matched(tmp_path, older, new):
 
 def test_a_template_is_dropped_only_once_it_has_become_one(tmp_path):
     reports = [report(n, "fault", description=f"Build number {n} of gizmo") for n in range(40)]
-    held = engine_for(tmp_path, reports).evidence.library
+    held = engine_for(tmp_path, reports).features.index
     gizmo = terms.term(terms.Kind.WORD, "gizmo")
-    assert [gizmo in terms.ids(held.text(row).bag) for row in (0, 29, 30)] == [True, True, False]
+    assert [gizmo in terms.ids(held.text(row).term_counts) for row in (0, 29, 30)] == [
+        True,
+        True,
+        False,
+    ]
 
 
 def test_text_is_read_once_and_again_only_when_it_changes(tmp_path, monkeypatch):
     reports = [report(n, f"fault {n}") for n in range(5)]
     engine_for(tmp_path, reports)
-    read, seen = library.read, []
-    monkeypatch.setattr(library, "read", lambda r, *rest: seen.append(r.id) or read(r, *rest))
+    read, seen = corpus_index.encode_text, []
+    monkeypatch.setattr(
+        corpus_index, "encode_text", lambda r, *rest: seen.append(r.id) or read(r, *rest)
+    )
     engine_for(tmp_path, [replace(reports[1], severity="major"), replace(reports[2], summary="x")])
     assert seen == ["2"]
 
 
 def test_an_older_report_imported_later_is_found_and_a_purged_one_is_not(tmp_path):
     engine = trained(tmp_path, [report(5, "printer jams"), report(6, "login fails")])
-    history = engine.evidence.history
+    history = engine.features.history
     history.store([report(1, "scanner smokes")])
     history.purge(["5"])
-    engine.evidence.catch_up()
+    engine.features.catch_up()
     found = engine.suggest(report(9, "scanner smokes and printer jams")).duplicates
     assert [duplicate.id for duplicate in found] == ["1", "6"]
     assert [d.id for d in engine.suggest(report(3, "login fails")).duplicates] == ["1"]
 
 
 def test_the_word_index_stays_right_and_is_never_rebuilt_whole(monkeypatch):
-    random, bags, texts = np.random.default_rng(0), Ragged(np.uint32), {}
-    index, build, built = postings.Postings(bags), postings._Segment, []
+    random, documents, texts = np.random.default_rng(0), Ragged(np.uint32), {}
+    inverted, build, built = postings.Postings(documents), postings._Segment, []
     monkeypatch.setattr(postings, "_LARGEST_MERGE", 16)
     monkeypatch.setattr(postings, "_Segment", lambda b, r: built.append(len(r)) or build(b, r))
 
     def write(row):
-        texts[row] = terms.bag_of("", " ".join(f"w{n}" for n in random.integers(40, size=row % 7)))
-        bags.put(np.array([row]), texts[row], [len(texts[row])])
-        index.note(np.array([row]))
+        texts[row] = terms.count_terms(
+            "", " ".join(f"w{n}" for n in random.integers(40, size=row % 7))
+        )
+        documents.put(np.array([row]), texts[row], [len(texts[row])])
+        inverted.note(np.array([row]))
 
     for row in range(50):
         write(row)
     for step in range(100):
         write(len(texts) if step % 3 else int(random.integers(len(texts))))
-        words, weights = postings.word_weights_of(terms.bag_of("", f"w{step % 40} w7 unknown"))
+        words, weights = postings.word_weights_of(terms.count_terms("", f"w{step % 40} w7 unknown"))
         query = dict(zip(words, weights, strict=True))
         wanted = [
             sum(query.get(word, 0) * weight for word, weight in zip(*held, strict=True))
             for held in map(postings.word_weights_of, texts.values())
         ]
-        np.testing.assert_allclose(index.scores(words, weights, len(texts)), wanted, atol=1e-5)
+        np.testing.assert_allclose(inverted.scores(words, weights, len(texts)), wanted, atol=1e-5)
     assert max(built[1:]) <= 2 * 16 < built[0]
 
 
 def test_a_large_import_is_read_at_once_and_a_small_one_when_it_is_needed(tmp_path):
-    evidence = engine_for(tmp_path, []).evidence
-    history, read = evidence.history, []
+    features = engine_for(tmp_path, []).features
+    history, read = features.history, []
     for numbers in range(100), range(100, 102):
         history.store(report(n, f"fault {n}") for n in numbers)
-        precompute(evidence.config, history)
-        read.append(len(history.readings))
-    evidence.catch_up()
-    assert [*read, len(history.readings)] == [100, 100, 102]
+        precompute(features.config, history)
+        read.append(len(history.text_cache))
+    features.catch_up()
+    assert [*read, len(history.text_cache)] == [100, 100, 102]
 
 
 def test_an_answer_sees_an_older_report_s_new_text(tmp_path):
     asked = report(9, "scanner smokes")
     engine = trained(tmp_path, [report(5, "printer jams"), report(6, "login fails"), asked])
     assert engine.suggest(asked).duplicates[0].id == "6"
-    engine.evidence.history.store([report(5, "scanner smokes")])
+    engine.features.history.store([report(5, "scanner smokes")])
     engine.refresh()
     assert engine.suggest(asked).duplicates[0].id == "5"
 
 
 def test_an_answer_leaves_edges_only_for_the_stored_text(tmp_path):
     engine = trained(tmp_path, [report(5, "printer jams"), report(6, "login fails")])
-    history, asked = engine.evidence.history, report(9, "scanner smokes")
+    history, asked = engine.features.history, report(9, "scanner smokes")
     history.store([asked])
     engine.refresh()
     engine.suggest(replace(asked, summary="printer jams"))
-    source = engine.evidence.library.source(2)
-    assert history.readings.edges("9", source) is None
+    source = engine.features.index.source(2)
+    assert history.text_cache.edges("9", source) is None
     engine.suggest(asked)
-    assert history.readings.edges("9", source)[0] == 2
+    assert history.text_cache.edges("9", source)[0] == 2
 
 
 def test_reports_filed_in_one_instant_keep_their_order(tmp_path):

@@ -42,14 +42,14 @@ def whole(tmp_path_factory):
 
 def view(engine, model, report):
     """The features of all three models, and the suggestion."""
-    evidence = engine.evidence
-    case = evidence.case(report, report.created.timestamp())
-    pairs = pairs_of(evidence, case, model.duplicates.signals).choice
-    people = candidates_for(evidence, case, [], np.zeros(0, int)).choice
+    features = engine.features
+    example = features.example(report, report.created.timestamp())
+    pairs = pairs_of(features, example, model.duplicates.signals).candidate_list
+    people = candidates_for(features, example, [], np.zeros(0, int)).candidate_list
     arrays = [pairs.features, pairs.context, people.features, people.context]
     arrays += (
-        model.severity.describer(evidence, [case]).dense,
-        model.fixers.graph.opinion(evidence, case).probabilities,
+        model.severity.featurizer(features, [example]).dense,
+        model.fixers.graph.predict(features, example).probabilities,
     )
     return arrays, msgspec.to_builtins(engine.suggest(report))
 
@@ -113,9 +113,9 @@ def inputs_of(monkeypatch):
     """Gives all that the three rankers are shown while some work is done."""
     shown, probabilities = [], Ranker.probabilities
 
-    def spy(ranker, choice):
-        shown.append([choice.features, choice.context, choice.guess])
-        return probabilities(ranker, choice)
+    def spy(ranker, candidates):
+        shown.append([candidates.features, candidates.context, candidates.prior_logit])
+        return probabilities(ranker, candidates)
 
     def inputs_of(work):
         shown.clear()
@@ -144,23 +144,23 @@ def test_the_daemon_computes_the_features_that_training_does(
     ]
     reports = sorted([*SAMPLE.reports, *in_a_row], key=lambda r: r.created)
     engine, model = whole
-    evidence = engine_for(tmp_path / "training", reports).evidence
-    cases = {case.report.id: case for case in TrainingSet(evidence, np.inf).cases}
+    features = engine_for(tmp_path / "training", reports).features
+    examples = {example.report.id: example for example in TrainingSet(features, np.inf).examples}
 
-    def as_in_training(case):
-        model.duplicates.answer(evidence, case, 10)
-        model.severity.answer(evidence, case, None)
-        model.fixers.answer(evidence, case, 10)
+    def as_in_training(example):
+        model.duplicates.answer(features, example, 10)
+        model.severity.answer(features, example, None)
+        model.fixers.answer(features, example, 10)
 
     daemon = engine_for(tmp_path / "daemon", [])
     daemon.use(model, engine.card, "v1")
     for asked in first, *in_a_row:
         now = asked.created + delay
-        daemon.evidence.history.store(r.as_of(now) for r in reports if r.created <= now)
-        daemon.evidence.catch_up()
+        daemon.features.history.store(r.as_of(now) for r in reports if r.created <= now)
+        daemon.features.catch_up()
         live = inputs_of(partial(daemon.suggest, asked.as_filed(), now=now))
         assert len(live) == 3
-        assert_same(live, inputs_of(partial(as_in_training, cases[asked.id])))
+        assert_same(live, inputs_of(partial(as_in_training, examples[asked.id])))
 
 
 def test_an_old_report_gets_only_its_fixers_as_of_today(whole, inputs_of):
@@ -188,20 +188,20 @@ def test_a_report_s_own_events_take_no_place_among_the_latest(tmp_path, most):
     chatter = tuple(Comment(author="ann", time=day(5 + n / 10)) for n in range(1, 8))
     older = [report(n, "fault", comments=(Comment(author="ann", time=day(n)),)) for n in range(4)]
     asked = report(5, "fault", comments=chatter)
-    evidence = engine_for(tmp_path, [*older, asked]).evidence
-    case = evidence.case(asked, day(9).timestamp())
-    latest = recent(evidence, case, Scope.ALL, EventType.JOINED, most)
+    features = engine_for(tmp_path, [*older, asked]).features
+    example = features.example(asked, day(9).timestamp())
+    latest = recent(features, example, Scope.ALL, EventType.JOINED, most)
     assert latest[:, ROW].tolist() == [0, 1, 2, 3][-most:]
 
 
 def test_held_out_levels_do_not_shape_the_elm_that_is_scored_on_them(tmp_path, monkeypatch):
     weights, fit = [], Elm.fit
     monkeypatch.setattr(Elm, "fit", lambda *a, **k: weights.append(a[2]) or fit(*a, **k))
-    lesson = TrainingSet(engine_for(tmp_path, SAMPLE.reports).evidence, np.inf)
-    SeverityModel.fit(lesson)
-    for n in range(lesson.older, len(lesson.final), 4):
-        lesson.final[n] = replace(lesson.final[n], severity="critical")
-    SeverityModel.fit(lesson)
+    data = TrainingSet(engine_for(tmp_path, SAMPLE.reports).features, np.inf)
+    SeverityModel.fit(data)
+    for n in range(data.train_end, len(data.final), 4):
+        data.final[n] = replace(data.final[n], severity="critical")
+    SeverityModel.fit(data)
     final, *out_of_fold = weights[: len(weights) // 2]
     other_final, *other_out_of_fold = weights[len(weights) // 2 :]
     assert out_of_fold and not np.array_equal(final, other_final)
@@ -210,15 +210,15 @@ def test_held_out_levels_do_not_shape_the_elm_that_is_scored_on_them(tmp_path, m
 
 def test_the_graph_reaches_back_no_further_than_the_learning_span(whole, monkeypatch):
     engine, model = whole
-    evidence, reached = engine.evidence, []
+    features, reached = engine.features, []
     monkeypatch.setattr(graph, "LEARNING_SPAN", 50)
-    edges = evidence.neighbours.edges
+    edges = features.neighbours.edges
     monkeypatch.setattr(
-        evidence.neighbours, "edges", lambda rows: reached.extend(rows) or edges(rows)
+        features.neighbours, "edges", lambda rows: reached.extend(rows) or edges(rows)
     )
-    case = evidence.case(SAMPLE.severe, SAMPLE.severe.created.timestamp())
-    model.fixers.graph.opinion(evidence, case)
-    assert case.near.rows[:6].min() < len(SAMPLE.reports) - 50 <= min(reached)
+    example = features.example(SAMPLE.severe, SAMPLE.severe.created.timestamp())
+    model.fixers.graph.predict(features, example)
+    assert example.near.rows[:6].min() < len(SAMPLE.reports) - 50 <= min(reached)
 
 
 def test_the_past_does_change_them(whole, tmp_path):
@@ -235,8 +235,8 @@ def test_a_history_taken_in_piecemeal_answers_like_one_read_at_once(whole, tmp_p
     live = engine_for(tmp_path, [])
     live.use(model, engine.card, "v1")
     for moment in [*(r.created for r in SAMPLE.reports[300::25]), SAMPLE.end]:
-        live.evidence.history.store(r.as_of(moment) for r in SAMPLE.reports if r.created <= moment)
-        live.evidence.catch_up()
+        live.features.history.store(r.as_of(moment) for r in SAMPLE.reports if r.created <= moment)
+        live.features.catch_up()
         live.suggest(SAMPLE.reports[250].as_filed())
     for asked in SAMPLE.arrivals:
         assert_same(view(engine, model, asked), view(live, model, asked))
@@ -248,8 +248,8 @@ def test_a_past_that_the_tracker_corrects_leaves_no_trace(whole, tmp_path):
     wrong = [replace(r, **mistakes[n % 4]) for n, r in enumerate(SAMPLE.reports)]
     live = engine_for(tmp_path, wrong)
     live.use(model, engine.card, "v1")
-    live.evidence.history.store(SAMPLE.reports)
-    live.evidence.catch_up()
+    live.features.history.store(SAMPLE.reports)
+    live.features.catch_up()
     for asked in SAMPLE.arrivals:
         assert_same(view(engine, model, asked), view(live, model, asked))
 
@@ -265,7 +265,7 @@ from triagebot.demo.sample import generate
 from triagebot.tasks.model import Model
 sample, folder = generate(size=100), Path({str(tmp_path)!r})
 model = Model.from_files({{"model.msgpack": (folder / "model").read_bytes()}})
-answer = model.suggest(engine_for(folder, sample.reports).evidence, sample.vague, sample.end, 3)
+answer = model.suggest(engine_for(folder, sample.reports).features, sample.vague, sample.end, 3)
 print(len(answer.duplicates), len(answer.fixers), "torch" in sys.modules)
 """
     root = Path(__file__).parents[2]

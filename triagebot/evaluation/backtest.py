@@ -127,11 +127,11 @@ def _younger(history: History, reports: Sequence[Report], config: Config) -> Ite
     """A history of these reports alone. Their readings carry over; their edges must not."""
     with TemporaryDirectory() as folder, closing(History(Path(folder))) as young:
         young.store(reports)
-        digest = CorpusIndex(config.encoder, young.readings).encoder_digest
+        digest = CorpusIndex(config.encoder, young.text_cache).encoder_digest
         sources = ((r.id, source_of(r.as_filed(), digest)) for r in reports)
-        young.readings.store(
+        young.text_cache.store(
             (id, source, body)
             for id, source in sources
-            if (body := history.readings.get(id, source))
+            if (body := history.text_cache.get(id, source))
         )
         yield young

@@ -44,7 +44,7 @@ def precision_chart(run: Backtest, task: str) -> Chart:
     scored = {name: evaluation.scored(a) for name, a in _contenders(run, task)}
     size = max(1, len(scored[BOT].at))
     # Where few claims can be right, all that matters happens at the left edge.
-    wanted = 3 * scored[BOT].right.sum() / size
+    wanted = 3 * scored[BOT].labels.sum() / size
     width = next((w for w in (0.1, 0.2, 0.4, 0.6) if w >= wanted), 1.0)
 
     def line(scored: ScoredPredictions) -> list[Point]:
@@ -63,7 +63,7 @@ def calibration_chart(run: Backtest, task: str) -> Chart:
     points = []
     for within in scored.bins.T:
         if (count := int(within.sum())) >= _FEWEST:
-            said, right = scored.chance[within].mean(), scored.right[within].mean()
+            said, right = scored.probabilities[within].mean(), scored.labels[within].mean()
             hint = f"Said {said:.0%}, and was right on {right:.0%} of {count:,}"
             points.append(Point(said, right, hint, (count / len(scored.at)) ** 0.5))
     subject = evaluation.claim

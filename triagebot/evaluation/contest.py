@@ -55,7 +55,7 @@ class Contest(Engine):
         self._filed.append([])
         for baseline, entry in zip(self._baselines, self._entries, strict=True):
             began = time.perf_counter()
-            self._rounds[-1].append(baseline.train(self.evidence, card))
+            self._rounds[-1].append(baseline.train(self.features, card))
             entry.training_seconds = max(entry.training_seconds, time.perf_counter() - began)
 
     def put_to_baselines(self, filed: Report) -> None:

@@ -22,13 +22,13 @@ def replay(
     def hold(versions: Sequence[Report]) -> None:
         changed = [report for report in versions if held.get(report.id) != report]
         held.update((report.id, report) for report in changed)
-        engine.evidence.take_in(changed)
+        engine.features.take_in(changed)
 
     bounds = {start + (len(reports) - start) * n // trainings for n in range(trainings + 1)}
     for first, end in pairwise(sorted(bounds)):
         moment = reports[first].created
         hold([report.as_of(moment) for report in reports[:first]])
-        engine.use(*Model.fit(engine.evidence, moment), version=f"backtest {moment:%Y-%m-%d}")
+        engine.use(*Model.fit(engine.features, moment), version=f"backtest {moment:%Y-%m-%d}")
         # As in the daemon, the evidence runs on after training. An answer sees only its past.
         hold(reports[:end])
         for report in reports[first:end]:

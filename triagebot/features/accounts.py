@@ -28,8 +28,8 @@ class Accounts(Mapping[str, Account]):
     def __init__(self, timeline: Timeline, vocabulary: Vocabulary, now: float) -> None:
         self._timeline, self._vocabulary, self._now = timeline, vocabulary, second(now + 1)
         joined, filed = (
-            len(timeline.log(Scope.ALL, 0, act, self._now))
-            for act in (EventType.JOINED, EventType.FILED)
+            len(timeline.log(Scope.ALL, 0, event_type, self._now))
+            for event_type in (EventType.JOINED, EventType.FILED)
         )
         self._actors_known = joined > filed / 4  # many exports name nobody but the reporter
         self._known: dict[str, Account] = {}
@@ -46,12 +46,17 @@ class Accounts(Mapping[str, Account]):
         return self._known[name]
 
     def _account(self, name: str) -> Account:
-        logs = {act: log for act in _PART_TAKEN if len(log := self._log(name, act))}
+        logs = {
+            event_type: log for event_type in _PART_TAKEN if len(log := self._log(name, event_type))
+        }
         if not logs:
             raise KeyError(name)
         # Others can close a report in the name of someone who has left.
         signs = _OWN_DOING if self._actors_known else (*_OWN_DOING, EventType.FIXED)
-        last = max((int(logs[act][-1, TIME]) for act in signs if act in logs), default=None)
+        last = max(
+            (int(logs[event_type][-1, TIME]) for event_type in signs if event_type in logs),
+            default=None,
+        )
         active = None if last is None else datetime.fromtimestamp(last, UTC)
         return Account(
             name, len(logs.get(EventType.FIXED, ())), active, self.why_not_a_person(name)
@@ -61,9 +66,9 @@ class Accounts(Mapping[str, Account]):
         return {name: one.not_a_person for name, one in self.items() if one.not_a_person}
 
     def why_not_a_person(self, name: str) -> str | None:
-        count = {act: len(self._log(name, act)) for act in _PART_TAKEN}
+        count = {event_type: len(self._log(name, event_type)) for event_type in _PART_TAKEN}
         held = count[EventType.ASSIGNED] + count[EventType.DEFAULTED]
-        done = sum(count[act] for act in _OWN_DOING)
+        done = sum(count[event_type] for event_type in _OWN_DOING)
         if self._vocabulary.is_named_like_inbox(name):
             return "an inbox: its name is in vocabulary.not_people"
         if self._actors_known and held >= 3 and done < held / 20:
@@ -76,5 +81,5 @@ class Accounts(Mapping[str, Account]):
             return "a robot or a triager: it comments a lot and has never held a report"
         return None
 
-    def _log(self, name: str, act: EventType) -> Array:
-        return self._timeline.log(Scope.PERSON, self._timeline.person(name), act, self._now)
+    def _log(self, name: str, event_type: EventType) -> Array:
+        return self._timeline.log(Scope.PERSON, self._timeline.person(name), event_type, self._now)

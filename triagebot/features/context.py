@@ -20,51 +20,57 @@ def log_age(seconds: Array) -> Array:
     return ages
 
 
-def without_own_events(log: Array, case: Example) -> Array:
+def without_own_events(log: Array, example: Example) -> Array:
     """A report that is answered some time after its filing must not see its own triage."""
-    return log if case.now <= case.text.filed else log[log[:, ROW] != case.text.row]
+    return log if example.now <= example.text.filed else log[log[:, ROW] != example.text.row]
 
 
-def recent(evidence: FeatureStore, case: Example, scope: Scope, act: EventType, most: int) -> Array:
+def recent(
+    features: FeatureStore, example: Example, scope: Scope, event_type: EventType, most: int
+) -> Array:
     """The latest `most` such events on other reports, oldest first."""
-    log, size = evidence.timeline.log(scope, case.scopes[scope], act, case.now), most
+    log, size = features.timeline.log(scope, example.scopes[scope], event_type, example.now), most
     # Filtering a whole log would cost as much as the tracker is old.
-    while len(others := without_own_events(log[-size:], case)) < most and size < len(log):
+    while len(others := without_own_events(log[-size:], example)) < most and size < len(log):
         size *= 2
     return others[-most:]
 
 
-def record_of(evidence: FeatureStore, case: Example, person: int, act: EventType) -> Array:
-    return without_own_events(evidence.timeline.log(Scope.PERSON, person, act, case.now), case)
+def record_of(
+    features: FeatureStore, example: Example, person: int, event_type: EventType
+) -> Array:
+    return without_own_events(
+        features.timeline.log(Scope.PERSON, person, event_type, example.now), example
+    )
 
 
-def habits(evidence: FeatureStore, case: Example) -> Array:
-    now, reporter = case.now, case.scopes[Scope.REPORTER]
-    counts = np.bincount(terms.kinds(case.text.bag), minlength=len(terms.Kind)).tolist()
-    counts[terms.Kind.LINE] = len(case.text.lines)
-    counts.append(len(evidence.mentioned(case)))
+def context_features(features: FeatureStore, example: Example) -> Array:
+    now, reporter = example.now, example.scopes[Scope.REPORTER]
+    counts = np.bincount(terms.kinds(example.text.term_counts), minlength=len(terms.Kind)).tolist()
+    counts[terms.Kind.LINE] = len(example.text.lines)
+    counts.append(len(features.mentioned(example)))
     ages = []
-    for act in (
+    for event_type in (
         EventType.FIXED,
         EventType.ASSIGNED,
         EventType.JOINED,
         EventType.FOLLOWED_UP,
         EventType.FILED,
     ):
-        times = record_of(evidence, case, reporter, act)[:, TIME]
+        times = record_of(features, example, reporter, event_type)[:, TIME]
         counts += len(times), len(times) - times.searchsorted(np.uint32(max(now - 90 * DAY, 0)))
         ages.append(now - int(times[-1]) if len(times) else LONG_AGO)
     counts.append(len(times) - times.searchsorted(np.uint32(max(now - DAY // 4, 0))))  # a batch
     rates = []
     for scope, most in _RECENT_ENDINGS.items():
-        endings = recent(evidence, case, scope, EventType.ENDED, most)[:, SUBJECT]
+        endings = recent(features, example, scope, EventType.ENDED, most)[:, SUBJECT]
         tally = np.bincount(endings, minlength=len(Ending)).tolist()
         rates += [
             (tally[Ending.DUPLICATE] + 0.3) / (len(endings) + 3),
             (tally[Ending.FIXED] + 1.5) / (len(endings) + 3),
         ]
-    fixers = recent(evidence, case, Scope.REPORTER, EventType.FIXED, 30)[:, SUBJECT]
+    fixers = recent(features, example, Scope.REPORTER, EventType.FIXED, 30)[:, SUBJECT]
     rates.append((np.count_nonzero(fixers == reporter) + 0.5) / (len(fixers) + 1.5))
-    similarity = np.append(case.near.similarity[:20], np.zeros(20))[[0, 1, 4, 19]]
+    similarity = np.append(example.near.similarity[:20], np.zeros(20))[[0, 1, 4, 19]]
     parts = np.log1p(counts), log_age(np.array(ages)), np.log(rates), similarity
     return np.concatenate(parts, dtype=np.float32)

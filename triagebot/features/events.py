@@ -75,8 +75,8 @@ class EventExtractor:
                     place,
                 )
             if state != before:
-                for act, subject in self._differences(before, state, list(actors)):
-                    yield time, act, subject, place
+                for event_type, subject in self._differences(before, state, list(actors)):
+                    yield time, event_type, subject, place
 
     def _differences(
         self, before: dict[str, str | None], after: dict[str, str | None], actors: list[str]
@@ -92,12 +92,12 @@ class EventExtractor:
             if actors and self._is_fixed(resolution):
                 yield EventType.RESOLVED, actors[-1]
         if "severity" in changed:
-            for act, level in (
+            for event_type, level in (
                 (EventType.UNRATED, before["severity"]),
                 (EventType.RATED, after["severity"]),
             ):
                 if level and not self._is_unset(level):
-                    yield act, level
+                    yield event_type, level
 
     def _ending(self, resolution: str | None) -> Ending:
         if resolution is None:

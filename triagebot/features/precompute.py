@@ -10,23 +10,23 @@ _SAMPLE = 500  # reports, at least; checking all would take as long as loading t
 
 
 def precompute(config: Config, history: History) -> None:
-    if _share_unread(config, history) <= _WORTH_LOADING:
+    if _share_not_encoded(config, history) <= _WORTH_LOADING:
         return
     from triagebot.features.text.corpus_index import CorpusIndex
     from triagebot.features.text.neighbours import Neighbours
 
-    library = CorpusIndex(config.encoder, history.readings)
+    index = CorpusIndex(config.encoder, history.text_cache)
     for changes in history.changes_in_batches(0):
-        library.take_in([report.as_filed() for _, report in changes if report])
-    Neighbours(library).edges(library.learning_rows())
+        index.take_in([report.as_filed() for _, report in changes if report])
+    Neighbours(index).edges(index.learning_rows())
 
 
-def _share_unread(config: Config, history: History) -> float:
+def _share_not_encoded(config: Config, history: History) -> float:
     """Estimate the share of reports with no reading of their text by the present encoder."""
     ids, digest = history.ids(), local_digest(config.encoder)
     sample = filter(None, map(history.get, ids[:: len(ids) // _SAMPLE or 1]))
-    unread = [
-        not (digest and history.readings.get(report.id, source_of(report.as_filed(), digest)))
+    missing = [
+        not (digest and history.text_cache.get(report.id, source_of(report.as_filed(), digest)))
         for report in sample
     ]
-    return sum(unread) / (len(unread) or 1)
+    return sum(missing) / (len(missing) or 1)

@@ -10,7 +10,7 @@ from adapters.report import TRACKED_FIELDS, Report
 from triagebot.config import Config
 from triagebot.features.own import without_own
 from triagebot.features.text.corpus_index import CorpusIndex, Text
-from triagebot.features.text.neighbours import Near, Neighbours
+from triagebot.features.text.neighbours import NeighbourList, Neighbours
 from triagebot.features.timeline import Timeline, second
 from triagebot.storage.history import History
 
@@ -23,7 +23,7 @@ class Example:
 
     report: Report
     text: Text
-    near: Near
+    near: NeighbourList
     scopes: list[int]
     now: int
 
@@ -34,8 +34,8 @@ class FeatureStore:
     ) -> None:
         self.config = config
         self.history = history
-        self.library = CorpusIndex(config.encoder, history.readings, heartbeat)
-        self.neighbours = Neighbours(self.library)
+        self.index = CorpusIndex(config.encoder, history.text_cache, heartbeat)
+        self.neighbours = Neighbours(self.index)
         self.timeline = Timeline(config)
         self.as_filed: dict[int, Report] = {}  # by row, as filed
         self.latest: dict[int, Report] = {}  # for labels: no feature may read these
@@ -53,49 +53,49 @@ class FeatureStore:
                 if report is None:
                     self._remove(id)
             self.take_in(report for _, report in chunk if report)
-            self.library.heartbeat()
+            self.index.heartbeat()
         self._revision = revision
 
     def take_in(self, reports: Iterable[Report]) -> None:
         bot = self.history.own_accounts()
         pairs = [(r, r.as_filed()) for r in (without_own(report, bot) for report in reports)]
-        rows = self.library.take_in([as_filed for _, as_filed in pairs])
+        rows = self.index.take_in([as_filed for _, as_filed in pairs])
         self.timeline.put(rows, pairs)
         for row, (report, as_filed) in zip(rows.tolist(), pairs, strict=True):
             self.as_filed[row], self.latest[row] = _slim(as_filed), _slim(report)
             self._rows_by_name[as_filed.name] = row
 
-    def case(self, report: Report, now: float) -> Example:
-        text = self.library.text_of(report)
+    def example(self, report: Report, now: float) -> Example:
+        text = self.index.text_of(report)
         near = self.neighbours.near(text)
         return Example(report.untriaged(), text, near, self.timeline.scopes_of(report), second(now))
 
-    def cases_at_filing(self, rows: Sequence[int]) -> list[Example]:
+    def examples_at_filing(self, rows: Sequence[int]) -> list[Example]:
         return [
             Example(
                 self.as_filed[row].untriaged(),
-                self.library.text(row),
+                self.index.text(row),
                 near,
                 self.timeline.scopes_of(self.as_filed[row]),
-                second(self.library.filed[row]),
+                second(self.index.filed[row]),
             )
             for row, near in zip(rows, self.neighbours.edges(rows), strict=True)
         ]
 
-    def whole(self, row: int) -> Report:
+    def with_description(self, row: int) -> Report:
         """Return the report before triage with its description, which `as_filed` lacks."""
-        id = self.library.ids[row]
+        id = self.index.ids[row]
         report = self.unstored.get(id) or self.history.get(id) or self.as_filed[row]
         return report.as_filed().untriaged()
 
-    def mentioned(self, case: Example) -> list[int]:
+    def mentioned(self, example: Example) -> list[int]:
         """The rows of the older reports that the text names."""
-        rows = (self._rows_by_name.get(name) for name in case.text.mentions)
-        return [r for r in rows if r is not None and self.library.filed[r] < case.text.filed]
+        rows = (self._rows_by_name.get(name) for name in example.text.mentions)
+        return [r for r in rows if r is not None and self.index.filed[r] < example.text.filed]
 
     def _remove(self, id: str) -> None:
-        if (row := self.library.rows.get(id)) in self.as_filed:
-            self.library.remove(id)
+        if (row := self.index.rows.get(id)) in self.as_filed:
+            self.index.remove(id)
             self.timeline.drop(row, id)
             del self.as_filed[row], self.latest[row]
 

@@ -14,7 +14,7 @@ from triagebot.features.event_logs import ROW, SUBJECT, TIME, Codes, Logs
 from triagebot.features.events import EventExtractor, EventType
 from triagebot.features.links import DuplicateLinks
 
-ACT, PLACE = 3, 4  # an event's columns after those of a log
+TYPE, PLACE = 3, 4  # an event's columns after those of a log
 
 
 class Scope(IntEnum):
@@ -41,7 +41,7 @@ class Timeline:
         self._places: Codes[tuple[str | None, ...]] = Codes()
         self._place = cache(self._place_code)
         self._main_account = config.people.main_accounts()
-        self._unroller = EventExtractor(config.vocabulary)
+        self._extractor = EventExtractor(config.vocabulary)
         self._events = Ragged(np.uint32, 5)
         self._scopes: Array = np.zeros((0, Scope.PERSON), np.int64)
         self._held: set[int] = set()
@@ -65,9 +65,9 @@ class Timeline:
     def scopes(self, rows: Array) -> Array:
         return self._scopes[rows]
 
-    def log(self, scope: Scope, code: int, act: EventType, now: int) -> Array:
+    def log(self, scope: Scope, code: int, event_type: EventType, now: int) -> Array:
         """The (time, row, subject) of each such event before `now`, oldest first."""
-        return self._logs.before(code << 8 | scope << 4 | act, now)
+        return self._logs.before(code << 8 | scope << 4 | event_type, now)
 
     def events(self, rows: Array, now: int) -> tuple[Array, Array]:
         """These reports' events before `now`, oldest first, and whose each is."""
@@ -80,7 +80,7 @@ class Timeline:
         scopes = np.array([self.scopes_of(as_filed) for _, as_filed in reports]).reshape(
             -1, Scope.PERSON
         )
-        events, lengths = self._unrolled(rows, reports)
+        events, lengths = self._extract(rows, reports)
         is_new, rewritten = np.ones(len(events), bool), []
         for n, (row, end) in enumerate(zip(rows.tolist(), accumulate(lengths), strict=True)):
             if row in self._held:
@@ -109,7 +109,7 @@ class Timeline:
         self._events.put(rows, self._events[row][:0], [0])
         self.links.set(id, None)
 
-    def _unrolled(
+    def _extract(
         self, rows: Array, reports: Sequence[tuple[Report, Report]]
     ) -> tuple[Array, list[int]]:
         """The reports' events end to end, and how many each has."""
@@ -117,12 +117,16 @@ class Timeline:
         lengths = []
         for row, (report, as_filed) in zip(rows.tolist(), reports, strict=True):
             start = len(cells)
-            for time, act, subject, place in self._unroller.events(report, as_filed):
+            for time, event_type, subject, place in self._extractor.events(report, as_filed):
                 if isinstance(subject, str):
-                    code = self.levels[subject] if act >= EventType.RATED else self.person(subject)
+                    code = (
+                        self.levels[subject]
+                        if event_type >= EventType.RATED
+                        else self.person(subject)
+                    )
                 else:
                     code = subject
-                cells += time.timestamp(), row, code, act, self._place(*place)
+                cells += time.timestamp(), row, code, event_type, self._place(*place)
             lengths.append((len(cells) - start) // 5)
         return np.array(cells).reshape(-1, 5).clip(0, 2**32 - 1).astype(np.uint32), lengths
 
@@ -139,10 +143,10 @@ class Timeline:
         for scope in Scope if len(events) else ():
             chosen = events
             if scope == Scope.PERSON:
-                chosen = events[events[:, ACT] <= EventType.FOLLOWED_UP]
+                chosen = events[events[:, TYPE] <= EventType.FOLLOWED_UP]
                 codes = chosen[:, SUBJECT]
             elif scope == Scope.MOVED_TO:
                 codes = events[:, PLACE]
             else:
                 codes = self._scopes[events[:, ROW], scope]
-            yield codes.astype(np.int64) << 8 | scope << 4 | chosen[:, ACT], chosen[:, :ACT]
+            yield codes.astype(np.int64) << 8 | scope << 4 | chosen[:, TYPE], chosen[:, :TYPE]

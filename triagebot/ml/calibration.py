@@ -6,8 +6,8 @@ from msgspec import Struct
 from triagebot.arrays import Array
 from triagebot.ml.card import Cutoff, Score
 
-ENOUGH = 20  # held-out labels, below which nothing is measured or calibrated
-_FEWEST_CLAIMS = 8
+MIN_LABELS = 20  # held-out labels, below which nothing is measured or calibrated
+_FEWEST_PREDICTIONS = 8
 _MOST_CUTOFFS = 150
 _PULL = 2.0  # towards leaving the probabilities as they are
 
@@ -36,14 +36,14 @@ class Platt(Struct, frozen=True):
     shift: float = 0.0
 
     @classmethod
-    def fit(cls, probabilities: Array, right: Array) -> "Platt":
+    def fit(cls, probabilities: Array, labels: Array) -> "Platt":
         from scipy.optimize import minimize
 
         odds = logit(probabilities.astype(float))
 
         def loss(line: Array) -> float:
             z = line[0] * odds + line[1]
-            misfit = np.sum(np.logaddexp(0, z) - right * z)
+            misfit = np.sum(np.logaddexp(0, z) - labels * z)
             return float(misfit + _PULL * ((line[0] - 1) ** 2 + line[1] ** 2 / 4))
 
         return cls(*minimize(loss, [1.0, 0.0], bounds=[(0.1, 10), (None, None)]).x.tolist())
@@ -63,15 +63,15 @@ class Platt(Struct, frozen=True):
         return sigmoid(self.slope * logit(probabilities.astype(float)) + self.shift)
 
 
-def cutoffs(probabilities: Array, right: Array, reports: int) -> tuple[Cutoff, ...]:
+def cutoffs(probabilities: Array, labels: Array, reports: int) -> tuple[Cutoff, ...]:
     """Precision at falling thresholds, less one standard error so that luck opens no section."""
-    if len(right) < _FEWEST_CLAIMS:
+    if len(labels) < _FEWEST_PREDICTIONS:
         return ()
     ranked = np.sort(probabilities)[::-1]
-    sizes = np.geomspace(_FEWEST_CLAIMS, len(ranked), _MOST_CUTOFFS).round().astype(int)
+    sizes = np.geomspace(_FEWEST_PREDICTIONS, len(ranked), _MOST_CUTOFFS).round().astype(int)
     found = []
     for threshold in np.unique(ranked[sizes - 1])[::-1]:
-        made = right[probabilities >= threshold]
+        made = labels[probabilities >= threshold]
         n, share = len(made), made.mean()
         # The lower end of Wilson's interval.
         low = (share + 0.5 / n - np.sqrt(share * (1 - share) / n + 0.25 / n**2)) / (1 + 1 / n)
@@ -79,9 +79,9 @@ def cutoffs(probabilities: Array, right: Array, reports: int) -> tuple[Cutoff, .
     return tuple(found)
 
 
-def share_score(figure: str, hits: Array, baseline_hits: Array) -> Score | None:
-    if len(hits) < ENOUGH:
+def share_score(metric: str, hits: Array, baseline_hits: Array) -> Score | None:
+    if len(hits) < MIN_LABELS:
         return None
     share = float(hits.mean())
     error = float(np.sqrt(max(share * (1 - share), 0.01) / len(hits)))
-    return Score(figure, share, float(baseline_hits.mean()), len(hits), error)
+    return Score(metric, share, float(baseline_hits.mean()), len(hits), error)

@@ -10,7 +10,7 @@ from triagebot.features.text.encoder_files import DIGEST_PREFIX
 from triagebot.formats import percent
 
 # Raise this when a change to the features or the models makes stored models unusable.
-FEATURES = 3
+FEATURES = 4
 # A hint that is more often wrong than right is offered on at most this share of reports.
 _MOST_LONG_SHOTS = 0.15
 

@@ -22,18 +22,18 @@ class ScoredPredictions:
     """Claims that turned out right or wrong, at most one to a report."""
 
     at: Array  # the report's column in `weights`
-    chance: Array
-    right: Array
+    probabilities: Array
+    labels: Array
 
     @classmethod
     def of(cls, rows: Iterable[tuple[int, float, bool]]) -> "ScoredPredictions":
-        at, chance, right = np.array(list(rows), float).reshape(-1, 3).T
-        return cls(at.astype(int), chance, right.astype(bool))
+        at, probabilities, labels = np.array(list(rows), float).reshape(-1, 3).T
+        return cls(at.astype(int), probabilities, labels.astype(bool))
 
     @property
     def bins(self) -> Array:
         """Claims by tenths of probability, as a mask with a column for each tenth."""
-        tenths = (self.chance * _BINS).astype(int).clip(0, _BINS - 1)
+        tenths = (self.probabilities * _BINS).astype(int).clip(0, _BINS - 1)
         return np.eye(_BINS, dtype=bool).take(tenths, axis=0)
 
 
@@ -69,39 +69,43 @@ def ratio(part: Array, whole: Array) -> Array:
     return np.where(whole > 0, part / np.where(whole > 0, whole, 1), np.nan)
 
 
-def curve(weights: Array, bets: ScoredPredictions) -> tuple[Array, Array]:
+def curve(weights: Array, scored: ScoredPredictions) -> tuple[Array, Array]:
     """How many claims are right and how many are made, from none on, as the threshold falls."""
-    order = np.argsort(-bets.chance)
-    ends = np.flatnonzero(np.diff(bets.chance[order], append=-np.inf))  # ties enter together
-    made = weights[:, bets.at[order]]
+    order = np.argsort(-scored.probabilities)
+    ends = np.flatnonzero(
+        np.diff(scored.probabilities[order], append=-np.inf)
+    )  # ties enter together
+    predicted = weights[:, scored.at[order]]
 
     def running(counts: Array) -> Array:
         return np.pad(counts.cumsum(axis=1, dtype=float)[:, ends], ((0, 0), (1, 0)))
 
-    return running(made * bets.right[order]), running(made)
+    return running(predicted * scored.labels[order]), running(predicted)
 
 
-def average_precision(weights: Array, bets: ScoredPredictions, positives: Array) -> Array:
-    right, made = curve(weights, bets)
-    precision = right / np.maximum(made, 1)
-    return ratio((np.diff(right) * precision[:, 1:]).sum(axis=1), positives)
+def average_precision(weights: Array, scored: ScoredPredictions, positives: Array) -> Array:
+    true_positives, predicted = curve(weights, scored)
+    precision = true_positives / np.maximum(predicted, 1)
+    return ratio((np.diff(true_positives) * precision[:, 1:]).sum(axis=1), positives)
 
 
-def auc(weights: Array, bets: ScoredPredictions) -> Array:
-    right, made = curve(weights, bets)
-    wrong = made - right
-    area = (np.diff(wrong) * (right[:, 1:] + right[:, :-1]) / 2).sum(axis=1)
-    return ratio(area, right[:, -1] * wrong[:, -1])
+def auc(weights: Array, scored: ScoredPredictions) -> Array:
+    true_positives, predicted = curve(weights, scored)
+    false_positives = predicted - true_positives
+    area = (np.diff(false_positives) * (true_positives[:, 1:] + true_positives[:, :-1]) / 2).sum(
+        axis=1
+    )
+    return ratio(area, true_positives[:, -1] * false_positives[:, -1])
 
 
-def reach(weights: Array, bets: ScoredPredictions, precision: float) -> tuple[Array, Array]:
+def reach(weights: Array, scored: ScoredPredictions, precision: float) -> tuple[Array, Array]:
     """The most claims right, and made, at any threshold that holds this precision."""
-    right, made = curve(weights, bets)
-    holds = right >= precision * made
-    return (right * holds).max(axis=1), (made * holds).max(axis=1)
+    true_positives, predicted = curve(weights, scored)
+    holds = true_positives >= precision * predicted
+    return (true_positives * holds).max(axis=1), (predicted * holds).max(axis=1)
 
 
-def calibration_error(weights: Array, bets: ScoredPredictions) -> Array:
+def calibration_error(weights: Array, scored: ScoredPredictions) -> Array:
     """The mean gap between what was claimed and what came true, within tenths of probability."""
-    gaps = weights[:, bets.at] @ (bets.bins * (bets.chance - bets.right)[:, None])
-    return ratio(np.abs(gaps).sum(axis=1), total(weights, bets.at))
+    gaps = weights[:, scored.at] @ (scored.bins * (scored.probabilities - scored.labels)[:, None])
+    return ratio(np.abs(gaps).sum(axis=1), total(weights, scored.at))

@@ -24,11 +24,11 @@ class CandidateList:
 
     features: Array  # candidates by features
     context: Array  # features of the report itself
-    guess: Array  # log odds of each candidate against "none"
+    prior_logit: Array  # log odds of each candidate against "none"
 
 
 @dataclass(frozen=True)
-class Hyperparameters:
+class RankerHyperparameters:
     width: int
     members: int  # networks whose answers are averaged
     epochs: int
@@ -41,17 +41,20 @@ class Hyperparameters:
 class CandidateBatch:
     """Many lists with their answers, padded to one length."""
 
-    def __init__(self, choices: Sequence[CandidateList], right: Iterable[Array]) -> None:
-        longest = max(len(choice.guess) for choice in choices)
-        shape = len(choices), longest
-        self.features = np.zeros((*shape, choices[0].features.shape[1]), np.float32)
-        self.context = np.array([choice.context for choice in choices], np.float32)
-        self.guess = np.full(shape, ABSENT, np.float32)
-        self.right = np.zeros(shape, bool)
-        for n, (choice, answer) in enumerate(zip(choices, right, strict=True)):
-            size = len(choice.guess)
-            self.features[n, :size], self.guess[n, :size] = choice.features, choice.guess
-            self.right[n, :size] = answer
+    def __init__(self, lists: Sequence[CandidateList], labels: Iterable[Array]) -> None:
+        longest = max(len(candidates.prior_logit) for candidates in lists)
+        shape = len(lists), longest
+        self.features = np.zeros((*shape, lists[0].features.shape[1]), np.float32)
+        self.context = np.array([candidates.context for candidates in lists], np.float32)
+        self.prior_logit = np.full(shape, ABSENT, np.float32)
+        self.labels = np.zeros(shape, bool)
+        for n, (candidates, row_labels) in enumerate(zip(lists, labels, strict=True)):
+            size = len(candidates.prior_logit)
+            self.features[n, :size], self.prior_logit[n, :size] = (
+                candidates.features,
+                candidates.prior_logit,
+            )
+            self.labels[n, :size] = row_labels
 
 
 class Scaling(Struct, frozen=True):
@@ -79,10 +82,10 @@ class Ranker(Struct, frozen=True):
     @classmethod
     def fit(
         cls,
-        data: CandidateBatch,
+        batch: CandidateBatch,
         chosen: Array,
-        weight: Array,
-        regimen: Hyperparameters,
+        sample_weight: Array,
+        hyperparameters: RankerHyperparameters,
         odds_inflated: Array | float = 1,
     ) -> "Ranker":
         """Learn from the `chosen` lists, each drawn as often as its `weight` says.
@@ -92,47 +95,57 @@ class Ranker(Struct, frozen=True):
         from triagebot.ml.ranker_training import learn
 
         sample = chosen[:: len(chosen) // 1000 + 1]
-        of_features = Scaling.fit(data.features[sample][data.guess[sample] > ABSENT])
-        of_context = Scaling.fit(data.context[sample])
-        guess = data.guess[chosen] + np.log(odds_inflated, dtype=np.float32).reshape(-1, 1)
-        inputs = of_features(data.features[chosen]), of_context(data.context[chosen]), guess
-        return cls(learn(*inputs, data.right[chosen], weight, regimen), (of_features, of_context))
-
-    def probabilities(self, choice: CandidateList) -> Array:
-        parts = (choice.features, choice.context, choice.guess)
-        return self._probabilities(*(part[None].astype(np.float32) for part in parts)).ravel()
-
-    def probabilities_of(self, data: CandidateBatch, chosen: Array) -> Array:
-        batches = np.array_split(chosen, len(chosen) // 256 + 1)
-        return np.concatenate(
-            [self._probabilities(data.features[b], data.context[b], data.guess[b]) for b in batches]
+        of_features = Scaling.fit(batch.features[sample][batch.prior_logit[sample] > ABSENT])
+        of_context = Scaling.fit(batch.context[sample])
+        prior_logit = batch.prior_logit[chosen] + np.log(odds_inflated, dtype=np.float32).reshape(
+            -1, 1
+        )
+        inputs = of_features(batch.features[chosen]), of_context(batch.context[chosen]), prior_logit
+        return cls(
+            learn(*inputs, batch.labels[chosen], sample_weight, hyperparameters),
+            (of_features, of_context),
         )
 
-    def _probabilities(self, features: Array, context: Array, guess: Array) -> Array:
-        if self.weights and guess.size:
+    def probabilities(self, candidates: CandidateList) -> Array:
+        parts = (candidates.features, candidates.context, candidates.prior_logit)
+        return self._probabilities(*(part[None].astype(np.float32) for part in parts)).ravel()
+
+    def probabilities_of(self, batch: CandidateBatch, chosen: Array) -> Array:
+        batches = np.array_split(chosen, len(chosen) // 256 + 1)
+        return np.concatenate(
+            [
+                self._probabilities(batch.features[b], batch.context[b], batch.prior_logit[b])
+                for b in batches
+            ]
+        )
+
+    def _probabilities(self, features: Array, context: Array, prior_logit: Array) -> Array:
+        if self.weights and prior_logit.size:
             of_features, of_context = self.scalings
-            found = scores(np, self.weights, of_features(features), of_context(context), guess)
+            found = scores(
+                np, self.weights, of_features(features), of_context(context), prior_logit
+            )
         else:
-            found = np.pad(guess, ((0, 0), (0, 1)))[:, None]
-        chances: Array = softmax(found).mean(axis=1)[:, :-1]
-        return chances
+            found = np.pad(prior_logit, ((0, 0), (0, 1)))[:, None]
+        probabilities: Array = softmax(found).mean(axis=1)[:, :-1]
+        return probabilities
 
 
-def scores(library: ModuleType, w: Mapping[str, Any], x: Any, context: Any, guess: Any) -> Any:
+def scores(xp: ModuleType, w: Mapping[str, Any], x: Any, context: Any, prior_logit: Any) -> Any:
     """Lists by members by candidates, with "none" last.
 
     The `library` is torch in training and numpy in answering, which spares the daemon 200 MB.
     """
     members, width = w["none out"].shape
     hidden = (x @ w["features"] + (context @ w["context"] + w["bias"])[:, None]).clip(0)
-    apart = library.eye(members, dtype=x.dtype)[:, None]  # each member reads its own units
+    apart = xp.eye(members, dtype=x.dtype)[:, None]  # each member reads its own units
     out = (w["out"][..., None] * apart).reshape(-1, members)
-    found = (hidden @ out + x @ w["linear"] + guess[..., None]).mT
+    found = (hidden @ out + x @ w["linear"] + prior_logit[..., None]).mT
     # "None" looks at the candidates that lead.
     lead = found.mean(1)[:, None]
-    lead = library.exp(lead - library.amax(lead, 2)[..., None])
+    lead = xp.exp(lead - xp.amax(lead, 2)[..., None])
     leading = (lead / lead.sum(2)[..., None] @ hidden).reshape(-1, members, width)
-    summary = library.einsum("bmw,mwv->bmv", leading, w["summary"])
+    summary = xp.einsum("bmw,mwv->bmv", leading, w["summary"])
     summary = (summary + (context @ w["none context"]).reshape(-1, members, width)).clip(0)
     none = (summary * w["none out"]).sum(2) + w["none bias"]
-    return library.concatenate([found, none[..., None]], 2)
+    return xp.concatenate([found, none[..., None]], 2)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from triagebot.arrays import Array
-from triagebot.ml.ranker import ABSENT, Hyperparameters, scores
+from triagebot.ml.ranker import ABSENT, RankerHyperparameters, scores
 
 _BATCH = 64
 
@@ -15,23 +15,29 @@ _BATCH = 64
 def learn(
     features: Array,
     context: Array,
-    guess: Array,
-    right: Array,
+    prior_logit: Array,
+    labels: Array,
     weight: Array,
-    regimen: Hyperparameters,
+    hyperparameters: RankerHyperparameters,
 ) -> dict[str, Array]:
     generator = torch.Generator().manual_seed(0)
-    weights = _initial(features.shape[2], context.shape[1], regimen, generator)
-    steps = max(regimen.fewest_steps, regimen.epochs * len(weight) // _BATCH)
-    optimiser = torch.optim.AdamW(weights.values(), weight_decay=regimen.decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, regimen.rate, steps, pct_start=0.1)
-    wrong = ~np.column_stack([right, ~right.any(axis=1)])[:, None]
+    weights = _initial(features.shape[2], context.shape[1], hyperparameters, generator)
+    steps = max(hyperparameters.fewest_steps, hyperparameters.epochs * len(weight) // _BATCH)
+    optimiser = torch.optim.AdamW(weights.values(), weight_decay=hyperparameters.decay, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, hyperparameters.rate, steps, pct_start=0.1
+    )
+    wrong = ~np.column_stack([labels, ~labels.any(axis=1)])[:, None]
 
     def kept(*shape: int) -> Tensor:
-        return (torch.rand(shape, generator=generator) > regimen.dropout) / (1 - regimen.dropout)
+        return (torch.rand(shape, generator=generator) > hyperparameters.dropout) / (
+            1 - hyperparameters.dropout
+        )
 
     for batch in _batches(weight, steps):
-        x, c, g, is_wrong = (torch.from_numpy(a[batch]) for a in (features, context, guess, wrong))
+        x, c, g, is_wrong = (
+            torch.from_numpy(a[batch]) for a in (features, context, prior_logit, wrong)
+        )
         x *= kept(len(x), 1, x.shape[2])  # whole features, alike for all candidates of a list
         c *= kept(*c.shape)
         found = scores(torch, weights, x, c, g)
@@ -40,13 +46,13 @@ def learn(
         loss.mean().backward()
         optimiser.step()
         schedule.step()
-    return {name: learnt.detach().numpy() for name, learnt in weights.items()}
+    return {name: fitted.detach().numpy() for name, fitted in weights.items()}
 
 
 def _initial(
-    features: int, context: int, regimen: Hyperparameters, generator: torch.Generator
+    features: int, context: int, hyperparameters: RankerHyperparameters, generator: torch.Generator
 ) -> dict[str, Tensor]:
-    members, width = regimen.members, regimen.width
+    members, width = hyperparameters.members, hyperparameters.width
 
     def random(*shape: int) -> Tensor:
         return torch.randn(*shape, generator=generator) / sqrt(2 * shape[-2])

@@ -16,35 +16,37 @@ _FIELD_BASE = 1 << 20  # above every word
 _MOST_COLUMNS = 20_000
 
 
-class Columns(Struct, frozen=True):
+class SparseVectorizer(Struct, frozen=True):
     """The hashed words and field values that recur in the training reports, with their weights."""
 
     keys: np.ndarray
-    rarity: np.ndarray
+    idf: np.ndarray
 
     @classmethod
-    def fit(cls, reports: Sequence[Report], bags: Sequence[Array]) -> "Columns":
-        keys, holders = np.unique(_entries(reports, bags)[1], return_counts=True)
-        kept = np.sort(np.argsort(-holders, kind="stable")[: min(_MOST_COLUMNS, sum(holders > 1))])
-        rarity = 1 + np.log(len(reports) / holders[kept])
-        return cls(keys[kept], rarity.astype(np.float32))
+    def fit(cls, reports: Sequence[Report], documents: Sequence[Array]) -> "SparseVectorizer":
+        keys, doc_freq = np.unique(_entries(reports, documents)[1], return_counts=True)
+        kept = np.sort(
+            np.argsort(-doc_freq, kind="stable")[: min(_MOST_COLUMNS, sum(doc_freq > 1))]
+        )
+        idf = 1 + np.log(len(reports) / doc_freq[kept])
+        return cls(keys[kept], idf.astype(np.float32))
 
-    def rows(self, reports: Sequence[Report], bags: Sequence[Array]) -> sparse.csr_array:
+    def transform(self, reports: Sequence[Report], documents: Sequence[Array]) -> sparse.csr_array:
         """TF-IDF at unit length, and a one-hot column for each field."""
-        owners, keys, weights = _entries(reports, bags)
+        owners, keys, weights = _entries(reports, documents)
         columns = np.searchsorted(self.keys, keys)
         known = np.append(self.keys, -1)[columns] == keys
         owners, columns, is_word = owners[known], columns[known], keys[known] < _FIELD_BASE
-        weights = weights[known] * self.rarity[columns] * is_word
+        weights = weights[known] * self.idf[columns] * is_word
         length = np.sqrt(np.bincount(owners, weights**2, len(reports))) + 1e-9
         values = np.where(is_word, weights / length[owners], _FIELD_WEIGHT).astype(np.float32)
         places = owners.astype(np.int32), columns.astype(np.int32)
         return sparse.csr_array((values, places), (len(reports), len(self.keys)))
 
 
-def _entries(reports: Sequence[Report], bags: Sequence[Array]) -> tuple[Array, Array, Array]:
-    owners = np.repeat(np.arange(len(bags)), [len(bag) for bag in bags])
-    owners, words, weights = word_weights(np.concatenate(bags), owners, len(bags))
+def _entries(reports: Sequence[Report], documents: Sequence[Array]) -> tuple[Array, Array, Array]:
+    owners = np.repeat(np.arange(len(documents)), [len(term_counts) for term_counts in documents])
+    owners, words, weights = word_weights(np.concatenate(documents), owners, len(documents))
     fields = np.array([_fields(report) for report in reports])
     return (
         np.append(owners, np.repeat(np.arange(len(fields)), fields.shape[1])),

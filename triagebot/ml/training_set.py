@@ -26,26 +26,26 @@ _MOST_HELD_OUT = 4000
 class TrainingSet:
     """Cases are in filing order: first the older, then the held-out, then the unsettled."""
 
-    def __init__(self, evidence: FeatureStore, now: float) -> None:
-        self.evidence = evidence
-        self.config = evidence.config
-        filed = evidence.library.filed
-        rows = [row for row in evidence.library.learning_rows() if filed[row] <= now]
-        self.cases = evidence.cases_at_filing(rows)
-        self.final: list[Report] = [evidence.latest[row] for row in rows]
+    def __init__(self, features: FeatureStore, now: float) -> None:
+        self.features = features
+        self.config = features.config
+        filed = features.index.filed
+        rows = [row for row in features.index.learning_rows() if filed[row] <= now]
+        self.examples = features.examples_at_filing(rows)
+        self.final: list[Report] = [features.latest[row] for row in rows]
         self.filed: Array = filed[rows]
         self.now = now
         self.results: dict[str, FitResult[Any]] = {}  # of the tasks that are fitted by now
-        self.not_people = Accounts(evidence.timeline, self.config.vocabulary, now).not_people()
-        self.outcomes = Outcomes(evidence.latest.values(), self.config, self.not_people)
+        self.not_people = Accounts(features.timeline, self.config.vocabulary, now).not_people()
+        self.outcomes = Outcomes(features.latest.values(), self.config, self.not_people)
         # An export's outcomes stop at its own end, however long ago that was.
         self.end = float(self.filed.max(initial=0))
         waited = int(np.searchsorted(self.filed, self.end - _SETTLING_DAYS * DAY))
-        self.settled = max(waited, int(len(rows) * (1 - _MOST_UNSETTLED)))
-        self.older = self.settled - min(int(self.settled * _HELD_OUT), _MOST_HELD_OUT)
+        self.settled_end = max(waited, int(len(rows) * (1 - _MOST_UNSETTLED)))
+        self.train_end = self.settled_end - min(int(self.settled_end * _HELD_OUT), _MOST_HELD_OUT)
 
     def is_held_out(self, positions: Array) -> Array:
-        return (positions >= self.older) & (positions < self.settled)
+        return (positions >= self.train_end) & (positions < self.settled_end)
 
     def recency(self, positions: Array, half_life: float) -> Array:
         """Weights that halve every `half_life` cases back, with a mean of one."""

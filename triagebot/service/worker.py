@@ -105,7 +105,7 @@ class Worker:
         """A training that the gate or a rollback set aside counts too, or it would never end."""
         card, last = self._engine.card, LAST_TRAINING.read(self.ledger)
         learnt = max(card.reports if card else 0, last.reports if last else 0)
-        return retraining.has_outgrown(len(self._engine.evidence.as_filed), learnt)
+        return retraining.has_outgrown(len(self._engine.features.as_filed), learnt)
 
     def _count_accuracy(self) -> None:
         now, card = self._clock(), self._engine.card

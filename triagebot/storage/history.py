@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from adapters.report import Person, Report
-from triagebot.storage import database, notes, people, readings, visibility
+from triagebot.storage import database, notes, people, text_cache, visibility
 from triagebot.storage.people import People
 from triagebot.storage.visibility import HIDDEN_PRODUCTS
 
@@ -25,7 +25,7 @@ MIGRATIONS = (
     CREATE INDEX reports_by_created ON reports (created);
     CREATE INDEX reports_by_revision ON reports (revision);
     {people.SCHEMA}
-    {readings.SCHEMA}
+    {text_cache.SCHEMA}
     {notes.SCHEMA}
     """,
     f"""
@@ -57,7 +57,7 @@ class History:
         self._db = database.Database(state_dir / "history.sqlite", _REMEDY)
         self._db.migrate(MIGRATIONS)
         self.notes = notes.Notes(self._db)
-        self.readings = readings.Readings(self._db)
+        self.text_cache = text_cache.TextCache(self._db)
         self.withheld = visibility.Withheld(self._db)
         self.checks = visibility.Checks(self._db)
 
@@ -240,7 +240,7 @@ class History:
         )
 
     def _erase(self, id: str, revision: int) -> bool:
-        self.readings.forget(id)
+        self.text_cache.forget(id)
         erased = self._db.execute(
             "UPDATE reports SET key = NULL, created = NULL, body = NULL, product = NULL,"
             " hidden = NULL, revision = ? WHERE id = ? AND coalesce(created, hidden) NOT NULL",

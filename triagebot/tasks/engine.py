@@ -33,7 +33,7 @@ class Engine:
         # The arrays are small: more threads only spin, and their pools do not survive a fork.
         threadpool_limits(1)
         os.environ["OMP_NUM_THREADS"] = "1"  # for the libraries that are loaded later, as torch is
-        self.evidence = FeatureStore(config, history, heartbeat)
+        self.features = FeatureStore(config, history, heartbeat)
         self.version: str | None = None
         self.card: ModelCard | None = None  # None while there is no usable model
         self._config = config
@@ -53,7 +53,7 @@ class Engine:
             try:
                 card = msgspec.convert(version.facts, ModelCard)
                 enabled = [task.name for task in enabled_tasks(self._config)]
-                if card.suits(enabled, self.evidence.library.encoder_digest):
+                if card.suits(enabled, self.features.index.encoder_digest):
                     self.use(Model.from_files(files, self._config), card, version.name)
             except ValueError as error:  # as with no model, the daemon retrains
                 log.error("model unreadable", version=version.name, cause=str(error))
@@ -64,28 +64,28 @@ class Engine:
 
     def add(self, reports: Sequence[Report]) -> None:
         """Treat these as filed, without storing them or anything that follows from them."""
-        self.evidence.library.saving = False
-        self.evidence.unstored.update((report.id, report) for report in reports)
-        self.evidence.take_in(reports)
+        self.features.index.saving = False
+        self.features.unstored.update((report.id, report) for report in reports)
+        self.features.take_in(reports)
 
     def suggest(self, report: Report, *, now: datetime | None = None, top: int = 10) -> Suggestion:
         """Answer at `now`, by default at the filing. Nothing that happened later is used."""
         if self._model is None or self.version is None:
             raise UserError("there is no model for this config yet: run `triagebot train`")
         moment = max(now or report.created, report.created)
-        return replace(self._model.suggest(self.evidence, report, moment, top), model=self.version)
+        return replace(self._model.suggest(self.features, report, moment, top), model=self.version)
 
     def accounts(self, now: datetime) -> Accounts:
-        return Accounts(self.evidence.timeline, self._config.vocabulary, now.timestamp())
+        return Accounts(self.features.timeline, self._config.vocabulary, now.timestamp())
 
     def fit(self, now: datetime) -> tuple[ModelCard, dict[str, bytes]]:
         self._catch_up()
-        model, card = Model.fit(self.evidence, now)
+        model, card = Model.fit(self.features, now)
         return card, model.files()
 
     def _catch_up(self) -> None:
-        if self.evidence.library.encoder_was_replaced():
+        if self.features.index.encoder_was_replaced():
             log.info("the encoder has changed, so every report is read again")
-            self.evidence = FeatureStore(self._config, self.evidence.history, self._heartbeat)
+            self.features = FeatureStore(self._config, self.features.history, self._heartbeat)
             self.version = self.card = self._model = self._promoted = None
-        self.evidence.catch_up()
+        self.features.catch_up()

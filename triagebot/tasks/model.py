@@ -42,7 +42,7 @@ class Model:
         filed = [report.created for report in features.as_filed.values()]
         settings = {"encoder": config.encoder, **{t.name: config.get(t.Settings) for t in tasks}}
         card = ModelCard(
-            features=features_of(features.library.encoder_digest),
+            features=features_of(features.index.encoder_digest),
             trained=now,
             reports=len(filed),
             first_report=min(filed, default=None),
@@ -60,7 +60,7 @@ class Model:
         self, features: FeatureStore, report: Report, now: datetime, top: int
     ) -> Suggestion:
         """Answer with the tracker as it stood at the filing, which is all that training sees."""
-        example = features.case(report, report.created.timestamp())
+        example = features.example(report, report.created.timestamp())
         predictions: dict[str, tuple[Prediction, ...]] = {}
         for task in enabled_tasks(features.config):  # one may have been disabled since the training
             if (model := self.by_task.get(task.name)) is not None:
@@ -86,7 +86,7 @@ def _fit_all(tasks: Sequence[Task], data: TrainingSet) -> dict[str, FitResult[An
     """One task that neither reads another nor is read can take the second core."""
     entangled = {name for task in tasks if task.reads for name in (task.name, *task.reads)}
     free = (t for t in tasks if t.name not in entangled and t.can_fork(data.config))
-    forked = next(free, None) if len(data.cases) > _WORTH_TWO_CORES else None
+    forked = next(free, None) if len(data.examples) > _WORTH_TWO_CORES else None
     with ExitStack() as stack:
         if forked:
             work = partial(forked.model_class().fit, data)

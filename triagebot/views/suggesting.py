@@ -44,7 +44,7 @@ def suggest(app: AppContext, sources: Sequence[str], *, top: int, as_json: bool)
         return from_files.get(id) or history.get(id)
 
     engine, card = app.engine, app.card
-    from_files = _with_products(from_files, engine.evidence.as_filed.values())
+    from_files = _with_products(from_files, engine.features.as_filed.values())
     asked |= from_files
     engine.add(list(from_files.values()))
     filed = [report.as_filed() for report in asked.values()]

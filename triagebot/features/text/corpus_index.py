@@ -13,13 +13,13 @@ from adapters.report import Report
 from triagebot.arrays import Array, grown
 from triagebot.config.learning import EncoderSettings
 from triagebot.features.text import terms
-from triagebot.features.text.encoded_text import EncodedText, line_bag, read, source_of
+from triagebot.features.text.encoded_text import EncodedText, count_lines, encode_text, source_of
 from triagebot.features.text.encoder import Encoder, open_encoder
 from triagebot.features.text.encoder_files import NO_ENCODER
 from triagebot.features.text.order import FilingOrder
 from triagebot.features.text.postings import Postings
 from triagebot.features.text.term_counts import TermCounts
-from triagebot.storage.readings import Readings
+from triagebot.storage.text_cache import TextCache
 from triagebot.terminal import progress
 
 _BOILERPLATE_FROM = 30  # a line that this many earlier reports hold is part of a template
@@ -35,7 +35,7 @@ class Text:
     row: int  # one past the last, for a report that the library does not hold
     filed: float
     place: Array  # hashes of its product and its component
-    bag: Array
+    term_counts: Array
     lines: Array
     title_vector: Array
     vector: Array
@@ -47,17 +47,17 @@ class CorpusIndex:
     def __init__(
         self,
         encoder: EncoderSettings,
-        store: Readings,
+        cache: TextCache,
         heartbeat: Callable[[], None] = lambda: None,
     ) -> None:
         self.heartbeat = heartbeat  # called during long work, to show that it is not stuck
-        self.store = store
+        self.cache = cache
         self.saving = True  # until it holds reports that the history does not
         self.ids: list[str] = []
         self.rows: dict[str, int] = {}
         self.order = FilingOrder()
-        self.bags, self.lines = TermCounts(), TermCounts()
-        self.postings = Postings(self.bags.rows)
+        self.term_counts, self.lines = TermCounts(), TermCounts()
+        self.postings = Postings(self.term_counts.rows)
         self.places: Array = np.zeros((0, 2), np.uint32)
         self._settings = encoder
         self._encoder: Encoder | None = None
@@ -115,18 +115,18 @@ class CorpusIndex:
         self.places[rows] = np.reshape([_place(report) for report in reports], (-1, 2))
 
         stored: dict[int, EncodedText] = {}
-        unread: dict[int, Report] = {}
+        missing: dict[int, Report] = {}
         for row, report in zip(rows.tolist(), reports, strict=True):
             source = source_of(report, self.encoder_digest)
             if source == self._sources.get(row):
                 continue
-            if body := self.store.get(report.id, source):
+            if body := self.cache.get(report.id, source):
                 stored[row], self._sources[row] = _decode(body), source
             else:
-                unread[row] = report
+                missing[row] = report
         self.lines.put(np.fromiter(stored, np.int64), [r.lines for r in stored.values()])
-        self._shelve(stored)
-        for _ in progress(self._read_all(unread), "Reading reports", len(unread)):
+        self._put_encoded(stored)
+        for _ in progress(self._encode_all(missing), "Reading reports", len(missing)):
             pass
         return rows
 
@@ -138,7 +138,7 @@ class CorpusIndex:
     def count_before(self, text: Text) -> None:
         """Have the bags tell how common each term was when this text was filed."""
         older = self.order.older_than(text.filed, text.row)
-        self.bags.count_only(older)
+        self.term_counts.count_only(older)
         self.lines.count_only(older)
 
     def text(self, row: int) -> Text:
@@ -146,7 +146,7 @@ class CorpusIndex:
             row,
             self.filed[row],
             self.places[row],
-            self.bags.rows[row],
+            self.term_counts.rows[row],
             self.lines.rows[row],
             self._title_vectors[row].astype(np.float32),
             self._vectors[row],
@@ -159,57 +159,65 @@ class CorpusIndex:
         filed = report.created.timestamp()
         if self.source(row) == source_of(report, self.encoder_digest) and self.filed[row] == filed:
             return self.text(row)
-        reading = read(report, self._boilerplate(line_bag(report), filed, row), self.encoder)
-        title_vector, vector = _vectors_of([reading])[0].astype(np.float32)
-        bag, lines = (np.frombuffer(part, np.uint32) for part in (reading.bag, reading.lines))
+        encoded = encode_text(
+            report, self._boilerplate(count_lines(report), filed, row), self.encoder
+        )
+        title_vector, vector = _vectors_of([encoded])[0].astype(np.float32)
+        term_counts, lines = (
+            np.frombuffer(part, np.uint32) for part in (encoded.term_counts, encoded.lines)
+        )
         place = np.array(_place(report))
-        return Text(row, filed, place, bag, lines, title_vector, vector, reading.mentions, False)
+        return Text(
+            row, filed, place, term_counts, lines, title_vector, vector, encoded.mentions, False
+        )
 
     def _boilerplate(self, lines: Array, filed: float, row: int) -> set[int]:
         """Judged by older reports alone, so that it never shifts under a stored reading."""
         self.lines.count_only(self.order.older_than(filed, row))
         ids = terms.ids(lines)
-        return set(ids[self.lines.holders(ids) >= _BOILERPLATE_FROM].tolist())
+        return set(ids[self.lines.doc_freq(ids) >= _BOILERPLATE_FROM].tolist())
 
-    def _read_all(self, unread: dict[int, Report]) -> Iterator[None]:
+    def _encode_all(self, missing: dict[int, Report]) -> Iterator[None]:
         """Yields once for each report."""
-        if not unread:
+        if not missing:
             return
-        rows = list(unread)
-        self.lines.put(np.array(rows), [line_bag(report).tobytes() for report in unread.values()])
+        rows = list(missing)
+        self.lines.put(
+            np.array(rows), [count_lines(report).tobytes() for report in missing.values()]
+        )
         digest = self.encoder_digest
         with ThreadPoolExecutor(os.cpu_count() if self.encoder else 1) as threads:
             for start in range(0, len(rows), _SAVE_EVERY):
                 jobs, done = {}, {}
                 for row in rows[start : start + _SAVE_EVERY]:
                     skip = self._boilerplate(self.lines.rows[row], self.filed[row], row)
-                    jobs[row] = threads.submit(read, unread[row], skip, self.encoder)
+                    jobs[row] = threads.submit(encode_text, missing[row], skip, self.encoder)
                 for row, job in jobs.items():
                     done[row] = job.result()
                     yield
-                self._shelve(done)
-                self._sources.update((row, source_of(unread[row], digest)) for row in done)
+                self._put_encoded(done)
+                self._sources.update((row, source_of(missing[row], digest)) for row in done)
                 if self.saving:
-                    self.store.store(
-                        (self.ids[row], self._sources[row], msgspec.msgpack.encode(reading))
-                        for row, reading in done.items()
+                    self.cache.store(
+                        (self.ids[row], self._sources[row], msgspec.msgpack.encode(encoded))
+                        for row, encoded in done.items()
                     )
                 self.heartbeat()
 
-    def _shelve(self, readings: dict[int, EncodedText]) -> None:
-        if not readings:
+    def _put_encoded(self, encoded_texts: dict[int, EncodedText]) -> None:
+        if not encoded_texts:
             return
-        rows = np.fromiter(readings, np.int64)
-        self.bags.put(rows, [reading.bag for reading in readings.values()])
+        rows = np.fromiter(encoded_texts, np.int64)
+        self.term_counts.put(rows, [encoded.term_counts for encoded in encoded_texts.values()])
         self.postings.note(rows)
-        vectors = _vectors_of(list(readings.values()))
+        vectors = _vectors_of(list(encoded_texts.values()))
         if not len(self._vectors):
             self._title_vectors = self._title_vectors.reshape(0, vectors.shape[2])
             self._vectors = self._vectors.reshape(0, vectors.shape[2])
         self._title_vectors = grown(self._title_vectors, len(self))
         self._vectors = grown(self._vectors, len(self))
         self._title_vectors[rows], self._vectors[rows] = vectors[:, 0], vectors[:, 1]
-        self._mentions.update((row, reading.mentions) for row, reading in readings.items())
+        self._mentions.update((row, encoded.mentions) for row, encoded in encoded_texts.items())
 
 
 def _place(report: Report) -> tuple[int, int]:
@@ -217,6 +225,6 @@ def _place(report: Report) -> tuple[int, int]:
     return product, crc32(f"{report.component}".casefold().encode(), product)
 
 
-def _vectors_of(readings: Sequence[EncodedText]) -> Array:
-    flat = np.frombuffer(b"".join(reading.vectors for reading in readings), np.float16)
-    return flat.reshape(len(readings), 2, len(flat) // len(readings) // 2)
+def _vectors_of(encoded_texts: Sequence[EncodedText]) -> Array:
+    flat = np.frombuffer(b"".join(encoded.vectors for encoded in encoded_texts), np.float16)
+    return flat.reshape(len(encoded_texts), 2, len(flat) // len(encoded_texts) // 2)

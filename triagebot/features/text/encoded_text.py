@@ -21,7 +21,7 @@ _MOST_ENCODED = 3000  # characters of a description; their gist nearly always fi
 class EncodedText(Struct, frozen=True, array_like=True, gc=False):
     """Arrays are held as bytes, so that thousands of readings join into one array at once."""
 
-    bag: bytes
+    term_counts: bytes
     lines: bytes  # a bag too, with the boilerplate
     vectors: bytes  # of the summary, then of the whole; empty with the encoder off
     mentions: tuple[str, ...]
@@ -33,11 +33,13 @@ def source_of(report: Report, encoder_digest: str) -> bytes:
     return blake2b(text.encode(), digest_size=12).digest()
 
 
-def line_bag(report: Report) -> Array:
+def count_lines(report: Report) -> Array:
     return terms.packed(Counter(term for _, term in terms.lines_of(report.description)))
 
 
-def read(report: Report, boilerplate: Collection[int], encoder: Encoder | None) -> EncodedText:
+def encode_text(
+    report: Report, boilerplate: Collection[int], encoder: Encoder | None
+) -> EncodedText:
     """`boilerplate` holds the terms of the lines to pass over."""
     lines = terms.lines_of(report.description)
     body = "\n".join(line for line, term in lines if term not in boilerplate)
@@ -45,7 +47,7 @@ def read(report: Report, boilerplate: Collection[int], encoder: Encoder | None) 
     if encoder:
         vectors = encoder.vectors(unjoined(report.summary), gist(body[:_MOST_ENCODED]))
     return EncodedText(
-        bag=terms.bag_of(report.summary, body).tobytes(),
+        term_counts=terms.count_terms(report.summary, body).tobytes(),
         lines=terms.packed(Counter(term for _, term in lines)).tobytes(),
         vectors=vectors.astype(np.float16).tobytes(),
         mentions=terms.mentions(f"{report.summary}\n{report.description or ''}"),

@@ -17,7 +17,7 @@ from triagebot.terminal import progress
 DAY = 86_400
 NEAREST = 100
 _QUERY_WORDS = 40  # the rarest; the others cost most and tell least
-_MEANING = 0.4  # its share of the similarity; words have the rest
+_EMBEDDING_SHARE = 0.4  # its share of the similarity; words have the rest
 _AGE_PENALTY = 0.04  # of similarity, for each factor e in age
 _PLACE_BONUS = 0.03  # for the same product, and again for the same component
 _SIMILAR = 0.25
@@ -27,7 +27,7 @@ _decode = msgspec.msgpack.Decoder(tuple[list[str], bytes]).decode
 
 
 @dataclass(frozen=True)
-class Near:
+class NeighbourList:
     """Older reports, the most promising first."""
 
     rows: Array
@@ -39,86 +39,90 @@ class Near:
 
 
 class Neighbours:
-    def __init__(self, library: CorpusIndex) -> None:
-        self._library = library
-        self._unsaved: dict[int, Near] = {}
+    def __init__(self, index: CorpusIndex) -> None:
+        self._index = index
+        self._unsaved: dict[int, NeighbourList] = {}
 
-    def search(self, texts: Sequence[Text]) -> Iterator[Near]:
+    def search(self, texts: Sequence[Text]) -> Iterator[NeighbourList]:
         """Compare each text with every older report."""
-        library = self._library
-        olders = [library.order.older_than(text.filed, text.row) for text in texts]
+        index = self._index
+        olders = [index.order.older_than(text.filed, text.row) for text in texts]
         span = int(max(olders, key=lambda older: older.size).rows.max(initial=-1)) + 1
-        meanings = np.array([text.vector for text in texts]) @ library.vectors[:span].T
-        for text, older, meaning in zip(texts, olders, meanings, strict=True):
-            library.bags.count_only(older)
+        embedding_cosines = np.array([text.vector for text in texts]) @ index.vectors[:span].T
+        for text, older, embedding_cosine in zip(texts, olders, embedding_cosines, strict=True):
+            index.term_counts.count_only(older)
             similarity = self._word_scores(text)[:span]
             if len(text.vector):
-                similarity += _MEANING * (meaning - similarity)
-            days = (text.filed - library.filed[:span]).astype(np.float32) / DAY
-            promise = similarity - _AGE_PENALTY * np.log(days.clip(0) + 10)
-            for ours, theirs in zip(text.place, library.places[:span].T, strict=True):
-                promise += (theirs == ours) * np.float32(_PLACE_BONUS)
-            rows = older.rows[best(promise.take(older.rows), NEAREST)]
+                similarity += _EMBEDDING_SHARE * (embedding_cosine - similarity)
+            days = (text.filed - index.filed[:span]).astype(np.float32) / DAY
+            priority = similarity - _AGE_PENALTY * np.log(days.clip(0) + 10)
+            for ours, theirs in zip(text.place, index.places[:span].T, strict=True):
+                priority += (theirs == ours) * np.float32(_PLACE_BONUS)
+            rows = older.rows[best(priority.take(older.rows), NEAREST)]
             # Rounded as it is stored, so that training and answering see the same numbers.
-            yield Near(rows, similarity[rows].clip(0, 1).astype(np.float16).astype(np.float32))
+            yield NeighbourList(
+                rows, similarity[rows].clip(0, 1).astype(np.float16).astype(np.float32)
+            )
 
-    def near(self, text: Text) -> Near:
+    def near(self, text: Text) -> NeighbourList:
         """Search for one text. If its report lacks edges, what is found serves as those too."""
         (near,) = self.search([text])
         if text.held and self._kept(text.row) is None:
             self._keep({text.row: near})
         return near
 
-    def edges(self, rows: Sequence[int]) -> list[Near]:
+    def edges(self, rows: Sequence[int]) -> list[NeighbourList]:
         """The neighbours of reports that the library holds: found once, then read back."""
         found = {row: near for row in rows if (near := self._kept(row))}
         missing = [row for row in rows if row not in found]
-        missing.sort(key=self._library.filed.__getitem__)
+        missing.sort(key=self._index.filed.__getitem__)
         found.update(progress(self._connect(missing), "Linking reports", len(missing)))
         return [found[row] for row in rows]
 
-    def _connect(self, rows: list[int]) -> Iterator[tuple[int, Near]]:
+    def _connect(self, rows: list[int]) -> Iterator[tuple[int, NeighbourList]]:
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
-            found = dict(zip(batch, self.search([*map(self._library.text, batch)]), strict=True))
+            found = dict(zip(batch, self.search([*map(self._index.text, batch)]), strict=True))
             self._keep(found)
-            self._library.heartbeat()
+            self._index.heartbeat()
             yield from found.items()
 
-    def _keep(self, found: dict[int, Near]) -> None:
-        library = self._library
-        if library.saving:
-            library.store.store_edges(
-                (library.ids[row], library.source(row), self._older(row), self._encode(near))
+    def _keep(self, found: dict[int, NeighbourList]) -> None:
+        index = self._index
+        if index.saving:
+            index.cache.store_edges(
+                (index.ids[row], index.source(row), self._older(row), self._encode(near))
                 for row, near in found.items()
             )
         else:
             self._unsaved.update(found)
 
     def _word_scores(self, text: Text) -> Array:
-        words, weights = word_weights_of(text.bag)
-        rarity = self._library.bags.rarity(words + (Kind.WORD << terms.HASH_BITS)) ** 1.5
-        telling = best(weights * rarity, _QUERY_WORDS)
-        query = (weights * rarity)[telling]
+        words, weights = word_weights_of(text.term_counts)
+        idf = self._index.term_counts.idf(words + (Kind.WORD << terms.HASH_BITS)) ** 1.5
+        heaviest = best(weights * idf, _QUERY_WORDS)
+        query = (weights * idf)[heaviest]
         query /= np.linalg.norm(query) or 1
-        return self._library.postings.scores(words[telling], query, len(self._library))
+        return self._index.postings.scores(words[heaviest], query, len(self._index))
 
     def _older(self, row: int) -> int:
-        return self._library.order.older_than(self._library.filed[row], row).size
+        return self._index.order.older_than(self._index.filed[row], row).size
 
-    def _encode(self, near: Near) -> bytes:
-        ids = [self._library.ids[row] for row in near.rows.tolist()]
+    def _encode(self, near: NeighbourList) -> bytes:
+        ids = [self._index.ids[row] for row in near.rows.tolist()]
         return msgspec.msgpack.encode((ids, near.similarity.astype(np.float16).tobytes()))
 
-    def _kept(self, row: int) -> Near | None:
+    def _kept(self, row: int) -> NeighbourList | None:
         """The edges that were found before, if they still hold."""
         if row in self._unsaved:
             return self._unsaved[row]
-        library = self._library
-        stored = library.store.edges(library.ids[row], library.source(row))
+        index = self._index
+        stored = index.cache.edges(index.ids[row], index.source(row))
         if stored is None or self._older(row) > stored[0] * _OUTGROWN:
             return None
         ids, similarity = _decode(stored[1])
-        rows = np.fromiter(map(library.rows.get, ids, repeat(row)), np.int64, len(ids))
-        kept = (rows != row) & (library.filed[rows] <= library.filed[row])  # some may be purged
-        return Near(rows[kept], np.frombuffer(similarity, np.float16)[kept].astype(np.float32))
+        rows = np.fromiter(map(index.rows.get, ids, repeat(row)), np.int64, len(ids))
+        kept = (rows != row) & (index.filed[rows] <= index.filed[row])  # some may be purged
+        return NeighbourList(
+            rows[kept], np.frombuffer(similarity, np.float16)[kept].astype(np.float32)
+        )

@@ -12,22 +12,22 @@ _LARGEST_MERGE = 2000  # reports; it bounds the pause that one new report can ca
 _LARGEST_SEGMENT = 15_000  # it bounds the memory that building one takes
 
 
-def word_weights(bag: Array, owners: Array, size: int) -> tuple[Array, Array, Array]:
+def word_weights(term_counts: Array, owners: Array, size: int) -> tuple[Array, Array, Array]:
     """Owners, words and weights: log counts at unit length, for `size` bags laid end to end.
 
     Rarity is left to the query, since it changes with time.
     """
-    keys = owners << terms.HASH_BITS | terms.ids(bag) % _WORDS
-    is_word, is_title = (terms.kinds(bag) == kind for kind in (Kind.WORD, Kind.TITLE))
-    counts = terms.counts(bag[is_word]).astype(np.float32)
+    keys = owners << terms.HASH_BITS | terms.ids(term_counts) % _WORDS
+    is_word, is_title = (terms.kinds(term_counts) == kind for kind in (Kind.WORD, Kind.TITLE))
+    counts = terms.counts(term_counts[is_word]).astype(np.float32)
     counts[np.searchsorted(keys[is_word], keys[is_title])] += _TITLE_BOOST
     weights, owners = 1 + np.log(counts), owners[is_word]
     weights /= np.sqrt(np.bincount(owners, weights**2, size))[owners]
     return owners, keys[is_word] % _WORDS, weights
 
 
-def word_weights_of(bag: Array) -> tuple[Array, Array]:
-    return word_weights(bag, np.zeros(len(bag), np.int64), 1)[1:]
+def word_weights_of(term_counts: Array) -> tuple[Array, Array]:
+    return word_weights(term_counts, np.zeros(len(term_counts), np.int64), 1)[1:]
 
 
 class Postings:
@@ -36,8 +36,8 @@ class Postings:
     Segments of like size are merged, so that they stay few and nothing is ever rebuilt whole.
     """
 
-    def __init__(self, bags: Ragged) -> None:
-        self._bags = bags
+    def __init__(self, documents: Ragged) -> None:
+        self._documents = documents
         self._segments: list[_Segment] = []
         self._unfiled: set[int] = set()
 
@@ -58,13 +58,13 @@ class Postings:
         while self._segments and len(self._segments[-1].rows) <= min(len(rows), _LARGEST_MERGE / 2):
             rows = np.union1d(self._segments.pop().rows, rows)
         for start in range(0, len(rows), _LARGEST_SEGMENT):
-            self._segments.append(_Segment(self._bags, rows[start : start + _LARGEST_SEGMENT]))
+            self._segments.append(_Segment(self._documents, rows[start : start + _LARGEST_SEGMENT]))
 
 
 class _Segment:
-    def __init__(self, bags: Ragged, rows: Array) -> None:
+    def __init__(self, documents: Ragged, rows: Array) -> None:
         self.rows = rows
-        owners, words, weights = word_weights(*bags.gather(rows), len(rows))
+        owners, words, weights = word_weights(*documents.gather(rows), len(rows))
         order = np.argsort(words)
         self._owners, self._weights = owners[order].astype(np.uint16), weights[order]
         starts = np.flatnonzero(np.diff(words[order], prepend=-1))

@@ -15,17 +15,19 @@ class TermCounts:
     def __init__(self) -> None:
         self.rows = Ragged(np.uint32)
         self._counted: Array = np.zeros(0, bool)
-        self._holders: Array = np.zeros(terms.SPACE, np.int32)
+        self._doc_freq: Array = np.zeros(terms.SPACE, np.int32)
         self._total = 0
         self._last: Older | None = None
         self._marks: Array = np.zeros(terms.SPACE, bool)
 
-    def put(self, rows: Array, bags: Sequence[bytes]) -> None:
+    def put(self, rows: Array, documents: Sequence[bytes]) -> None:
         self._counted = grown(self._counted, rows.max(initial=-1) + 1)
         self._count(rows[self._counted[rows]], -1)
         self._last = None
-        items = np.frombuffer(b"".join(bags), np.uint32)
-        self.rows.put(rows, items, [len(bag) // items.itemsize for bag in bags])
+        items = np.frombuffer(b"".join(documents), np.uint32)
+        self.rows.put(
+            rows, items, [len(term_counts) // items.itemsize for term_counts in documents]
+        )
 
     def count_only(self, older: Older) -> None:
         """Count terms over these reports alone. A small step in time costs little."""
@@ -41,14 +43,14 @@ class TermCounts:
             self._count(np.flatnonzero(self._counted & ~wanted), -1)
         self._last = older
 
-    def holders(self, ids: Array) -> Array:
+    def doc_freq(self, ids: Array) -> Array:
         """How many of the counted reports hold each term."""
-        return self._holders.take(ids)
+        return self._doc_freq.take(ids)
 
-    def rarity(self, ids: Array) -> Array:
+    def idf(self, ids: Array) -> Array:
         """Inverse document frequency."""
-        rarity: Array = np.log((self._total + 2) / (self.holders(ids).astype(np.float32) + 1))
-        return rarity
+        idf: Array = np.log((self._total + 2) / (self.doc_freq(ids).astype(np.float32) + 1))
+        return idf
 
     def among(self, ids: Array, wanted: Array) -> Array:
         """`np.isin`, without setting up its table each time."""
@@ -59,7 +61,7 @@ class TermCounts:
 
     def _count(self, rows: Array, step: int) -> None:
         for start in range(0, len(rows), _CHUNK):
-            bag, _ = self.rows.gather(rows[start : start + _CHUNK])
-            np.add.at(self._holders, terms.ids(bag), np.int32(step))
+            term_counts, _ = self.rows.gather(rows[start : start + _CHUNK])
+            np.add.at(self._doc_freq, terms.ids(term_counts), np.int32(step))
         self._counted[rows] = step > 0
         self._total += step * len(rows)

@@ -35,16 +35,16 @@ def term(kind: Kind, text: str) -> int:
     return kind << HASH_BITS | crc32(text.encode()) % (1 << HASH_BITS)
 
 
-def ids(bag: Array) -> Array:
-    return (bag >> COUNT_BITS).astype(np.intp)
+def ids(term_counts: Array) -> Array:
+    return (term_counts >> COUNT_BITS).astype(np.intp)
 
 
-def counts(bag: Array) -> Array:
-    return bag & ((1 << COUNT_BITS) - 1)
+def counts(term_counts: Array) -> Array:
+    return term_counts & ((1 << COUNT_BITS) - 1)
 
 
-def kinds(bag: Array) -> Array:
-    return bag >> (COUNT_BITS + HASH_BITS)
+def kinds(term_counts: Array) -> Array:
+    return term_counts >> (COUNT_BITS + HASH_BITS)
 
 
 def lines_of(description: str | None) -> list[tuple[str, int]]:
@@ -56,7 +56,7 @@ def lines_of(description: str | None) -> list[tuple[str, int]]:
     ]
 
 
-def bag_of(summary: str, body: str) -> Array:
+def count_terms(summary: str, body: str) -> Array:
     """`body` is the description without its boilerplate."""
     title = tokens(summary[:_MAX_CHARACTERS])
     found: Counter[int] = Counter()

@@ -6,11 +6,11 @@ from triagebot.arrays import Array
 from triagebot.features.text.corpus_index import CorpusIndex, Text
 
 
-def meanings(library: CorpusIndex, text: Text, rows: Array) -> dict[str, Array]:
+def embedding_columns(index: CorpusIndex, text: Text, rows: Array) -> dict[str, Array]:
     """Features of `text` against each of `rows`, by name. There is at least one row."""
     if not len(text.vector):  # the encoder is off
         return {}
-    titles, wholes = library.title_vectors[rows].astype(np.float32), library.vectors[rows]
+    titles, wholes = index.title_vectors[rows].astype(np.float32), index.vectors[rows]
     own_title, their_titles = _without_topic(text.title_vector, titles)
     own, theirs = _without_topic(text.vector, wholes)
     mutual = theirs @ theirs.T - np.eye(len(rows))
@@ -23,7 +23,7 @@ def meanings(library: CorpusIndex, text: Text, rows: Array) -> dict[str, Array]:
         "particular title meaning": their_titles @ own_title,
         # One of a series of look-alikes is less likely to be this very bug.
         "nearest other": mutual.max(axis=1),
-        "nearest older": (mutual * (library.filed[rows] < library.filed[rows, None])).max(axis=1),
+        "nearest older": (mutual * (index.filed[rows] < index.filed[rows, None])).max(axis=1),
     }
 
 

@@ -109,29 +109,29 @@ class DuplicateEvaluation(TaskEvaluation):
             )
 
 
-def bm25(evidence: FeatureStore, _: ModelCard) -> Answerer:
+def bm25(features: FeatureStore, _: ModelCard) -> Answerer:
     """Okapi BM25 over the reports of the last year."""
-    library = evidence.library
-    usual_length = max(1.0, _words(evidence, np.arange(len(library)))[2].sum() / len(library))
+    index = features.index
+    usual_length = max(1.0, _words(features, np.arange(len(index)))[2].sum() / len(index))
 
     def answer(reports: Sequence[Report]) -> Answers:
         since, until = reports[0].created.timestamp() - _YEAR, reports[-1].created.timestamp()
-        rows = np.flatnonzero((library.filed >= since) & (library.filed <= until))
-        owners, words, counts = _words(evidence, rows)
+        rows = np.flatnonzero((index.filed >= since) & (index.filed <= until))
+        owners, words, counts = _words(features, rows)
         length = np.bincount(owners, counts, len(rows))[owners] / usual_length
         weights = counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * length))
-        index = sparse.csc_array((weights, (owners, words)), (len(rows), 1 << terms.HASH_BITS))
-        return [search(report, rows, index) for report in reports]
+        postings = sparse.csc_array((weights, (owners, words)), (len(rows), 1 << terms.HASH_BITS))
+        return [search(report, rows, postings) for report in reports]
 
-    def search(report: Report, rows: Array, index: sparse.csc_array) -> list[Prediction]:
-        row = library.rows[report.id]
-        filed, query = library.filed[row], _words(evidence, np.array([row]))[1]
-        older = library.order.older_than(filed, row)
-        library.bags.count_only(older)
-        rarity = library.bags.rarity(query)
-        scores = index[:, query] @ rarity / ((_K1 + 1) * rarity.sum() + 1e-9)
-        scores *= np.isin(rows, older.rows, kind="table") & (library.filed[rows] >= filed - _YEAR)
-        found = {library.ids[rows[n]]: float(scores[n]) for n in best(scores, _TOP)}
+    def search(report: Report, rows: Array, postings: sparse.csc_array) -> list[Prediction]:
+        row = index.rows[report.id]
+        filed, query = index.filed[row], _words(features, np.array([row]))[1]
+        older = index.order.older_than(filed, row)
+        index.term_counts.count_only(older)
+        idf = index.term_counts.idf(query)
+        scores = postings[:, query] @ idf / ((_K1 + 1) * idf.sum() + 1e-9)
+        scores *= np.isin(rows, older.rows, kind="table") & (index.filed[rows] >= filed - _YEAR)
+        found = {index.ids[rows[n]]: float(scores[n]) for n in best(scores, _TOP)}
         return [
             Prediction("duplicate", id, score, report=id)
             for id, score in found.items()
@@ -141,8 +141,8 @@ def bm25(evidence: FeatureStore, _: ModelCard) -> Answerer:
     return answer
 
 
-def _words(evidence: FeatureStore, rows: Array) -> tuple[Array, Array, Array]:
+def _words(features: FeatureStore, rows: Array) -> tuple[Array, Array, Array]:
     """Each word of these reports: its report's position, its id and how often it occurs."""
-    bag, owners = evidence.library.bags.rows.gather(rows)
-    is_word = terms.kinds(bag) == terms.Kind.WORD
-    return owners[is_word], terms.ids(bag[is_word]), terms.counts(bag[is_word])
+    term_counts, owners = features.index.term_counts.rows.gather(rows)
+    is_word = terms.kinds(term_counts) == terms.Kind.WORD
+    return owners[is_word], terms.ids(term_counts[is_word]), terms.counts(term_counts[is_word])

@@ -11,28 +11,28 @@ from triagebot.features.text.terms import Kind
 _TITLE_TO_WORD = (Kind.TITLE - Kind.WORD) << terms.HASH_BITS
 
 
-def overlaps(library: CorpusIndex, text: Text, rows: Array) -> dict[str, Array]:
+def overlap_columns(index: CorpusIndex, text: Text, rows: Array) -> dict[str, Array]:
     """Features of `text` against each of `rows`, by name."""
-    library.count_before(text)
-    words = _Comparison(library.bags, text.bag, rows)
-    lines = _Comparison(library.lines, text.lines, rows)
-    features: dict[str, Array] = {}
+    index.count_before(text)
+    words = _Comparison(index.term_counts, text.term_counts, rows)
+    lines = _Comparison(index.lines, text.lines, rows)
+    columns: dict[str, Array] = {}
     for kind in Kind:
         for measure, table in (lines if kind == Kind.LINE else words).measures.items():
-            features[f"{kind.name.lower()} {measure}"] = table[:, kind]
-    return features | words.titles()
+            columns[f"{kind.name.lower()} {measure}"] = table[:, kind]
+    return columns | words.titles()
 
 
 class _Comparison:
-    def __init__(self, bags: TermCounts, ours: Array, rows: Array) -> None:
-        self._bags, self._size = bags, len(rows)
-        theirs, self._owners = bags.rows.gather(rows)
+    def __init__(self, counts: TermCounts, ours: Array, rows: Array) -> None:
+        self._counts, self._size = counts, len(rows)
+        theirs, self._owners = counts.rows.gather(rows)
         self._our_ids, self._ids = terms.ids(ours), terms.ids(theirs)
         self._kinds = terms.kinds(theirs)
-        self._our_rarity, self._rarity = bags.rarity(self._our_ids), bags.rarity(self._ids)
-        our_weights = _tf(ours) * self._our_rarity
-        weights = _tf(theirs) * self._rarity
-        self._shared = shared = np.flatnonzero(bags.among(self._ids, self._our_ids))
+        self._our_idf, self._idf = counts.idf(self._our_ids), counts.idf(self._ids)
+        our_weights = _tf(ours) * self._our_idf
+        weights = _tf(theirs) * self._idf
+        self._shared = shared = np.flatnonzero(counts.among(self._ids, self._our_ids))
         cells = self._owners * len(Kind) + self._kinds
         match = np.searchsorted(self._our_ids, self._ids[shared])
 
@@ -46,26 +46,26 @@ class _Comparison:
             "cosine": np.sqrt(dot / np.sqrt(our_mass * their_mass)),
             "of ours": np.sqrt(table(shared, our_weights[match] ** 2) / our_mass),
             "of theirs": np.sqrt(table(shared, weights[shared] ** 2) / their_mass),
-            "shared": np.log1p(table(shared, self._rarity[shared] ** 2) / 20),
-            "rare": np.log1p(table(shared, 1 / bags.holders(self._ids[shared]).clip(1))),
+            "shared": np.log1p(table(shared, self._idf[shared] ** 2) / 20),
+            "rare": np.log1p(table(shared, 1 / counts.doc_freq(self._ids[shared]).clip(1))),
         }
 
     def titles(self) -> dict[str, Array]:
         """Siblings share all but one telling word, which the other report never uses at all."""
         is_ours = (self._our_ids >> terms.HASH_BITS) == Kind.TITLE
         our_words = self._our_ids[is_ours] - _TITLE_TO_WORD
-        hit = self._shared[self._bags.among(self._ids[self._shared], our_words)]
-        unused = np.tile(self._bags.rarity(our_words), (self._size, 1))
+        hit = self._shared[self._counts.among(self._ids[self._shared], our_words)]
+        unused = np.tile(self._counts.idf(our_words), (self._size, 1))
         total = unused.sum(axis=1) + 1e-6
         unused[self._owners[hit], np.searchsorted(our_words, self._ids[hit])] = 0
 
         titles = np.flatnonzero(self._kinds == Kind.TITLE)
         their_words, owners = self._ids[titles] - _TITLE_TO_WORD, self._owners[titles]
-        rarity = self._bags.rarity(their_words)
-        foreign = rarity * ~self._bags.among(their_words, self._our_ids)
+        idf = self._counts.idf(their_words)
+        foreign = idf * ~self._counts.among(their_words, self._our_ids)
         rarest_foreign = np.zeros(self._size, np.float32)
         np.maximum.at(rarest_foreign, owners, foreign)
-        their_total = np.bincount(owners, rarity, self._size) + 1e-6
+        their_total = np.bincount(owners, idf, self._size) + 1e-6
         return {
             "our title unused": unused.sum(axis=1) / total,
             "our rarest unused": unused.max(axis=1, initial=0),
@@ -76,6 +76,6 @@ class _Comparison:
         }
 
 
-def _tf(bag: Array) -> Array:
-    weights: Array = 1 + np.log(terms.counts(bag), dtype=np.float32)
+def _tf(term_counts: Array) -> Array:
+    weights: Array = 1 + np.log(terms.counts(term_counts), dtype=np.float32)
     return weights

@@ -17,36 +17,38 @@ _MANY_LINES = 4
 _CLOSE = 0.5  # cosine of the sentence vectors
 
 
-def reason(evidence: FeatureStore, case: Example, row: int) -> Reason:
-    library, other = evidence.library, evidence.as_filed[row]
-    library.count_before(case.text)
-    lines = np.intersect1d(terms.ids(case.text.lines), terms.ids(library.lines.rows[row]))
-    uncommon = np.count_nonzero(library.lines.holders(lines) <= _UNCOMMON_LINE)
+def reason(features: FeatureStore, example: Example, row: int) -> Reason:
+    index, other = features.index, features.as_filed[row]
+    index.count_before(example.text)
+    lines = np.intersect1d(terms.ids(example.text.lines), terms.ids(index.lines.rows[row]))
+    uncommon = np.count_nonzero(index.lines.doc_freq(lines) <= _UNCOMMON_LINE)
     plain = None
-    if other.summary and other.summary == case.report.summary:
+    if other.summary and other.summary == example.report.summary:
         text, plain = "the same summary", "they are worded alike"
     elif uncommon >= _MANY_LINES:
         text = f"their descriptions share {uncommon} uncommon lines"
-    elif shared := _telling_words(library, case, row):
+    elif shared := _telling_words(index, example, row):
         text = "both mention " + ", ".join(f'"{word}"' for word in shared)
         plain = "they share uncommon words" if len(shared) > 1 else "they share an uncommon word"
-    elif library.vectors[row] @ case.text.vector > _CLOSE:
+    elif index.vectors[row] @ example.text.vector > _CLOSE:
         text = "close in meaning"
     else:
         text = "only loosely alike"
-    same = "; the same reporter" * bool(other.reporter and other.reporter == case.report.reporter)
+    same = "; the same reporter" * bool(
+        other.reporter and other.reporter == example.report.reporter
+    )
     return Reason(text + same, plain=plain and plain + same)
 
 
-def _telling_words(library: CorpusIndex, case: Example, row: int) -> list[str]:
+def _telling_words(index: CorpusIndex, example: Example, row: int) -> list[str]:
     """The rarest words that both use, preferring the summary's."""
-    words = _words(case.report.summary, (case.report.description or "")[:1000])
-    shared = words.keys() & set(terms.ids(library.bags.rows[row]).tolist())
-    rarities = library.bags.rarity(np.fromiter(shared, np.intp)).tolist()
+    words = _words(example.report.summary, (example.report.description or "")[:1000])
+    shared = words.keys() & set(terms.ids(index.term_counts.rows[row]).tolist())
+    idfs = index.term_counts.idf(np.fromiter(shared, np.intp)).tolist()
     weight = {
-        words[id][0]: rarity + words[id][1]
-        for id, rarity in zip(shared, rarities, strict=True)
-        if rarity > _TELLING
+        words[id][0]: idf + words[id][1]
+        for id, idf in zip(shared, idfs, strict=True)
+        if idf > _TELLING
     }
     return sorted(weight, key=lambda word: (-weight[word], word))[:_WORDS_SHOWN]
 

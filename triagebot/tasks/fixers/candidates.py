@@ -7,12 +7,12 @@ from math import log1p
 import numpy as np
 
 from triagebot.arrays import Array, best
-from triagebot.features.context import LONG_AGO, habits, log_age, recent, record_of
+from triagebot.features.context import LONG_AGO, context_features, log_age, recent, record_of
 from triagebot.features.event_logs import ROW, SUBJECT, TIME
 from triagebot.features.events import EventType
 from triagebot.features.store import Example, FeatureStore
 from triagebot.features.text.neighbours import DAY
-from triagebot.features.timeline import ACT, Scope
+from triagebot.features.timeline import TYPE, Scope
 from triagebot.ml.ranker import CandidateList
 from triagebot.tasks.fixers.base_models import BaseModelScores
 
@@ -50,10 +50,10 @@ _LOGS = {
     (Scope.REPORTER, EventType.JOINED): 0.1,
     (Scope.VERSION, EventType.FIXED): 0.05,
 }
-_NEAR_GUESS = np.array([1.0, 0.3, 0.05, 0.15, 0.1, 0.1])  # for each of `_WORK`
+_NEAR_PRIOR = np.array([1.0, 0.3, 0.05, 0.15, 0.1, 0.1])  # for each of `_WORK`
 _RECORDED = (EventType.FIXED, EventType.ASSIGNED, EventType.JOINED, EventType.FILED)
 # The latest fixes that are read in each scope, and how many more the scope before it counts as.
-_CUSTOMS = (Scope.ALL, 200, 1), (Scope.COMPONENT, 50, 5), (Scope.REPORTER, 20, 1)
+_SELF_FIX_SCOPES = (Scope.ALL, 200, 1), (Scope.COMPONENT, 50, 5), (Scope.REPORTER, 20, 1)
 _FLOOR = 0.003  # a share below this is as good as none
 
 
@@ -61,70 +61,71 @@ _FLOOR = 0.003  # a share below this is as good as none
 class Candidates:
     names: list[str]
     by_component: Array  # each one's share of its recent fixes: the simple baseline
-    choice: CandidateList
+    candidate_list: CandidateList
 
 
 def candidates_for(
-    evidence: FeatureStore,
-    case: Example,
-    opinions: Sequence[tuple[Array, BaseModelScores]],
+    features: FeatureStore,
+    example: Example,
+    all_scores: Sequence[tuple[Array, BaseModelScores]],
     barred: Array,
 ) -> Candidates:
     """Each opinion comes with the codes of its people. Those in `barred` are never offered."""
-    case = _while_anything_happened(evidence, case)
-    size, reporter = len(evidence.timeline.people), case.scopes[Scope.REPORTER]
+    example = _while_anything_happened(features, example)
+    size, reporter = len(features.timeline.people), example.scopes[Scope.REPORTER]
     allowed = np.ones(size)
     allowed[barred] = 0
-    tallies = _Shares(*_scope_events(evidence, case), len(_LOGS), allowed)
-    nearby = _Shares(*_similar_work(evidence, case), len(_WORK), allowed)
+    tallies = _Shares(*_scope_events(features, example), len(_LOGS), allowed)
+    nearby = _Shares(*_similar_work(features, example), len(_WORK), allowed)
 
-    guess = tallies.blend(np.array(list(_LOGS.values())), size) + nearby.blend(_NEAR_GUESS, size)
-    guess /= guess.sum() or 1
-    own = _self_fixing(evidence, case)
-    guess *= 1 - own
-    guess[reporter] += own
-    believed, usual = np.zeros((2, len(opinions), size))
-    for n, (codes, opinion) in enumerate(opinions):
-        believed[n, codes], usual[n, codes] = opinion.probabilities, opinion.usual
-    promise = guess + 0.3 * believed.sum(axis=0) * (guess > 0)
-    people = _most_promising(evidence, promise * allowed)
+    prior = tallies.blend(np.array(list(_LOGS.values())), size) + nearby.blend(_NEAR_PRIOR, size)
+    prior /= prior.sum() or 1
+    own = _self_fixing(features, example)
+    prior *= 1 - own
+    prior[reporter] += own
+    predicted, usual = np.zeros((2, len(all_scores), size))
+    for n, (codes, base_scores) in enumerate(all_scores):
+        predicted[n, codes], usual[n, codes] = base_scores.probabilities, base_scores.usual
+    priority = prior + 0.3 * predicted.sum(axis=0) * (prior > 0)
+    people = _shortlist(features, priority * allowed)
 
     shares = tallies.of(people, size)
-    features = np.column_stack(
+    table = np.column_stack(
         [
             np.log(shares + _FLOOR),
             np.log(nearby.of(people, size) + _FLOOR),
-            np.log(believed[:, people].T + _FLOOR / 3),
-            np.log((believed[:, people] + _FLOOR / 3) / (usual[:, people] + _FLOOR / 3)).T,
-            np.log(guess[people] + 1e-4),
+            np.log(predicted[:, people].T + _FLOOR / 3),
+            np.log((predicted[:, people] + _FLOOR / 3) / (usual[:, people] + _FLOOR / 3)).T,
+            np.log(prior[people] + 1e-4),
             people == reporter,
-            _records(evidence, case, people),
+            _records(features, example, people),
         ]
     )
     amounts = np.log1p(np.append(tallies.totals[1], nearby.totals[1]))
-    context = np.concatenate([habits(evidence, case), amounts])
-    names = [str(evidence.timeline.people.names[code]) for code in people]
-    choice = CandidateList(features, context, np.log(guess[people] + 1e-4) + 2)
-    return Candidates(names, shares[:, len(_LOGS)], choice)
+    context = np.concatenate([context_features(features, example), amounts])
+    names = [str(features.timeline.people.names[code]) for code in people]
+    candidates = CandidateList(table, context, np.log(prior[people] + 1e-4) + 2)
+    return Candidates(names, shares[:, len(_LOGS)], candidates)
 
 
-def _while_anything_happened(evidence: FeatureStore, case: Example) -> Example:
+def _while_anything_happened(features: FeatureStore, example: Example) -> Example:
     """Over a holiday, or after an export's end, everyone is silent. That says nothing of anyone."""
     logs = (
-        recent(evidence, case, Scope.ALL, act, 50) for act in (EventType.JOINED, EventType.ASSIGNED)
+        recent(features, example, Scope.ALL, event_type, 50)
+        for event_type in (EventType.JOINED, EventType.ASSIGNED)
     )
-    last = max((int(log[-1, TIME]) for log in logs if len(log)), default=case.now)
-    return replace(case, now=min(case.now, last + DAY))
+    last = max((int(log[-1, TIME]) for log in logs if len(log)), default=example.now)
+    return replace(example, now=min(example.now, last + DAY))
 
 
-def _self_fixing(evidence: FeatureStore, case: Example) -> float:
+def _self_fixing(features: FeatureStore, example: Example) -> float:
     """The chance that the reporter fixes it. A newcomer is expected to follow the local custom."""
     share = 0.1
-    for scope, most, doubt in _CUSTOMS:
-        fixes = recent(evidence, case, scope, EventType.FIXED, most)
-        reporters = evidence.timeline.scopes(fixes[:, ROW])[:, Scope.REPORTER]
+    for scope, most, prior_count in _SELF_FIX_SCOPES:
+        fixes = recent(features, example, scope, EventType.FIXED, most)
+        reporters = features.timeline.scopes(fixes[:, ROW])[:, Scope.REPORTER]
         own = int(np.count_nonzero(fixes[:, SUBJECT] == reporters))
-        share = (own + doubt * share) / (len(fixes) + doubt)
+        share = (own + prior_count * share) / (len(fixes) + prior_count)
     return share
 
 
@@ -153,58 +154,60 @@ class _Shares:
         )
 
 
-def _scope_events(evidence: FeatureStore, case: Example) -> tuple[Array, Array, Array]:
-    logs = [recent(evidence, case, scope, act, _LATEST) for scope, act in _LOGS]
+def _scope_events(features: FeatureStore, example: Example) -> tuple[Array, Array, Array]:
+    logs = [recent(features, example, scope, event_type, _LATEST) for scope, event_type in _LOGS]
     events = np.concatenate(logs)
-    ages = (case.now - events[:, TIME]).astype(np.float32)
+    ages = (example.now - events[:, TIME]).astype(np.float32)
     lists = np.repeat(np.arange(len(logs)), [len(log) for log in logs])
     return events[:, SUBJECT], lists, np.exp2(np.maximum(-ages / _HALF_LIVES, -30))
 
 
-def _similar_work(evidence: FeatureStore, case: Example) -> tuple[Array, Array, Array]:
+def _similar_work(features: FeatureStore, example: Example) -> tuple[Array, Array, Array]:
     """Who did what on the most similar reports, and on those that the text names."""
-    mentioned = evidence.mentioned(case)
-    rows = np.append(case.near.rows, mentioned).astype(np.int64)
-    events, owners = evidence.timeline.events(rows, case.now)
-    work = events[:, ACT] < len(_WORK)
+    mentioned = features.mentioned(example)
+    rows = np.append(example.near.rows, mentioned).astype(np.int64)
+    events, owners = features.timeline.events(rows, example.now)
+    work = events[:, TYPE] < len(_WORK)
     events, owners = events[work], owners[work]
     # A long discussion counts once for each person in it.
-    _, once = np.unique((owners * 8 + events[:, ACT]) << 32 | events[:, SUBJECT], return_index=True)
+    _, once = np.unique(
+        (owners * 8 + events[:, TYPE]) << 32 | events[:, SUBJECT], return_index=True
+    )
     events, owners = events[once], owners[once]
     gap = np.append(
-        case.near.similarity - case.near.similarity.max(initial=0), [0] * len(mentioned)
+        example.near.similarity - example.near.similarity.max(initial=0), [0] * len(mentioned)
     )
-    gap, days = gap[owners], (case.now - events[:, TIME]) / DAY
-    titles = evidence.library.title_vectors[rows].astype(np.float32) @ case.text.title_vector
+    gap, days = gap[owners], (example.now - events[:, TIME]) / DAY
+    titles = features.index.title_vectors[rows].astype(np.float32) @ example.text.title_vector
     title_gap = (titles - titles.max(initial=0))[owners]
     weights = [
         np.exp(20 * gap) / (1 + days / 700),
         np.exp(8 * gap) / (1 + days / 100),
         np.exp(8 * gap - days / 30),
         np.exp(4 * gap),
-        owners >= len(case.near.rows),
+        owners >= len(example.near.rows),
         np.exp(15 * title_gap) / (1 + days / 300),
     ]
-    return events[:, SUBJECT], events[:, ACT].astype(np.int64), np.array(weights)
+    return events[:, SUBJECT], events[:, TYPE].astype(np.int64), np.array(weights)
 
 
-def _most_promising(evidence: FeatureStore, promise: Array) -> Array:
+def _shortlist(features: FeatureStore, priority: Array) -> Array:
     """Ties go by name, never by code: codes depend on what else the history holds."""
-    names = evidence.timeline.people.names
-    codes = np.flatnonzero(promise)
-    codes = codes[best(promise[codes], 2 * _CANDIDATES)]
-    rounded = np.log(promise[codes]).round(4).tolist()
+    names = features.timeline.people.names
+    codes = np.flatnonzero(priority)
+    codes = codes[best(priority[codes], 2 * _CANDIDATES)]
+    rounded = np.log(priority[codes]).round(4).tolist()
     ranked = zip(rounded, (names[code] for code in codes.tolist()), codes.tolist(), strict=True)
     people = [code for *_, code in sorted((-log, name, code) for log, name, code in ranked if name)]
     return np.array(people[:_CANDIDATES], np.int64)
 
 
-def _records(evidence: FeatureStore, case: Example, people: Array) -> Array:
+def _records(features: FeatureStore, example: Example, people: Array) -> Array:
     """How much each has done anywhere, how lately and since when, and what is on their plate."""
-    now, never = case.now, case.now - LONG_AGO
+    now, never = example.now, example.now - LONG_AGO
     cells, loads = [], []
     for person in people.tolist():
-        logs = [record_of(evidence, case, person, act) for act in _RECORDED]
+        logs = [record_of(features, example, person, event_type) for event_type in _RECORDED]
         for log in logs:
             n = len(log)
             cells.append(

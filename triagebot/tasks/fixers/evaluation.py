@@ -85,9 +85,9 @@ class FixerEvaluation(TaskEvaluation):
         }
 
 
-def component_counts(evidence: FeatureStore, card: ModelCard) -> Answerer:
+def component_counts(features: FeatureStore, card: ModelCard) -> Answerer:
     """Who fixed the component lately, and how often the reporter fixes their own reports."""
-    timeline = evidence.timeline
+    timeline = features.timeline
     barred = [timeline.person(name) for name in card.not_people]
 
     def shares(report: Report, scope: Scope) -> Array:
@@ -102,10 +102,12 @@ def component_counts(evidence: FeatureStore, card: ModelCard) -> Answerer:
     def answer(report: Report) -> list[Prediction]:
         reporter = timeline.person(report.reporter)
         own = shares(report, Scope.REPORTER)[reporter]
-        chances = 0.99 * shares(report, Scope.COMPONENT) + 0.01 * shares(report, Scope.ALL)
-        chances *= 1 - own
-        chances[reporter] += own
-        people = ((timeline.people.names[n], float(chances[n])) for n in best(chances, _TOP))
+        probabilities = 0.99 * shares(report, Scope.COMPONENT) + 0.01 * shares(report, Scope.ALL)
+        probabilities *= 1 - own
+        probabilities[reporter] += own
+        people = (
+            (timeline.people.names[n], float(probabilities[n])) for n in best(probabilities, _TOP)
+        )
         return [Prediction("assignee", who, p) for who, p in people if who and p]
 
     return lambda reports: [*map(answer, reports)]
@@ -115,8 +117,9 @@ def by_svm(features: FeatureStore, card: ModelCard) -> Answerer:
     fixer = Outcomes((), features.config, card.not_people).fixer
     classify = fit_classifier(features, fixer, _MOST_FIXES, linear_svm(), _MOST_FIXES / 4)
     return lambda reports: [
-        [Prediction("assignee", *pair) for pair in sorted(chances.items(), key=lambda p: -p[1])][
-            :_TOP
-        ]
-        for chances in classify(reports)
+        [
+            Prediction("assignee", *pair)
+            for pair in sorted(probabilities.items(), key=lambda p: -p[1])
+        ][:_TOP]
+        for probabilities in classify(reports)
     ]

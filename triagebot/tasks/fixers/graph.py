@@ -12,14 +12,14 @@ from triagebot.features.event_logs import SUBJECT
 from triagebot.features.events import EventType
 from triagebot.features.store import Example, FeatureStore
 from triagebot.features.text.corpus_index import LEARNING_SPAN, Text
-from triagebot.features.text.neighbours import Near
-from triagebot.features.timeline import ACT, second
-from triagebot.ml.sparse_features import Columns
+from triagebot.features.text.neighbours import NeighbourList
+from triagebot.features.timeline import TYPE, second
+from triagebot.ml.sparse_features import SparseVectorizer
 from triagebot.ml.training_set import TrainingSet
 from triagebot.tasks.fixers.base_models import BaseModelScores, shared_classes
 from triagebot.tasks.fixers.gcn import Gcn, Graph
 from triagebot.tasks.fixers.settings import FixerSettings
-from triagebot.tasks.fixers.threshold import joined
+from triagebot.tasks.fixers.threshold_graph import joined
 
 _DEGREE = 6
 _NEIGHBOURS_WEIGHT = 0.7  # all together, where the node's own is 1
@@ -43,123 +43,133 @@ Threshold = tuple[float, bool]  # the published graph's alpha, and whether its e
 
 class GraphModel(Struct, frozen=True):
     people: tuple[str, ...]
-    columns: Columns
+    vectorizer: SparseVectorizer
     threshold: Threshold | None
     gcn: Gcn
     usual: np.ndarray
 
     @classmethod
-    def fit(
-        cls, lesson: TrainingSet, positions: Array
-    ) -> tuple["GraphModel", list[BaseModelScores]]:
+    def fit(cls, data: TrainingSet, positions: Array) -> tuple["GraphModel", list[BaseModelScores]]:
         """The model, and an opinion on each case at `positions` by a GCN from before its filing.
 
         It learns in rounds, so that the ranker meets opinions as good as those on new reports.
         Each round's classes are the people who had fixed something by then.
         """
-        evidence = lesson.evidence
+        features = data.features
         start = max(0, positions[0] - _SPAN)
-        cases = lesson.cases[start:]
-        columns = Columns.fit([c.report for c in cases], [c.text.bag for c in cases])
-        settings = lesson.config.get(FixerSettings)
+        examples = data.examples[start:]
+        vectorizer = SparseVectorizer.fit(
+            [c.report for c in examples], [c.text.term_counts for c in examples]
+        )
+        settings = data.config.get(FixerSettings)
         threshold = (settings.alpha, settings.weighted) if settings.graph == "threshold" else None
-        graph = _graph(evidence, cases, columns, threshold)
+        graph = _graph(features, examples, vectorizer, threshold)
         gcn = Gcn.untrained(graph, _WIDTH, 0)
         people: tuple[str, ...] = ()
-        opinions = []
+        all_scores = []
         for n, part in enumerate([*np.array_split(positions, _ROUNDS), positions[:0]]):
-            end = part[0] if len(part) else len(lesson.cases)
-            now = lesson.filed[end] if len(part) else lesson.now
-            earlier, people = people, _busiest(lesson, np.arange(start, end), now)
+            end = part[0] if len(part) else len(data.examples)
+            now = data.filed[end] if len(part) else data.now
+            earlier, people = people, _busiest(data, np.arange(start, end), now)
             gcn = gcn.with_classes(len(people), *shared_classes(earlier, people))
             known = np.arange(max(start, end - _SPAN), end)
-            credit = _credit(lesson, known, people, now)
-            credit *= lesson.recency(known, _HALF_LIFE)[:, None]
+            credit = _credit(data, known, people, now)
+            credit *= data.recency(known, _HALF_LIFE)[:, None]
             if (labelled := credit.any(axis=1)).any():
                 nodes, epochs = known[labelled] - start, _EPOCHS[n > 0]
                 gcn = gcn.trained(graph, nodes, credit[labelled], epochs=epochs, rate=0.03, decay=1)
             usual = gcn.probabilities(graph, known[-_USUAL_OVER:] - start).mean(axis=0)
             if len(part):
                 rows = gcn.probabilities(graph, part - start)
-                opinions += [BaseModelScores(people, row, usual) for row in rows]
-        return cls(people, columns, threshold, gcn, usual), opinions
+                all_scores += [BaseModelScores(people, row, usual) for row in rows]
+        return cls(people, vectorizer, threshold, gcn, usual), all_scores
 
-    def opinion(self, evidence: FeatureStore, case: Example) -> BaseModelScores:
+    def predict(self, features: FeatureStore, example: Example) -> BaseModelScores:
         """The report joins the graph without any training."""
-        graph = _graph(evidence, [case], self.columns, self.threshold)
+        graph = _graph(features, [example], self.vectorizer, self.threshold)
         return BaseModelScores(
             self.people, self.gcn.probabilities(graph, np.array([0]))[0], self.usual
         )
 
 
 def _graph(
-    evidence: FeatureStore, cases: Sequence[Example], columns: Columns, threshold: Threshold | None
+    features: FeatureStore,
+    examples: Sequence[Example],
+    vectorizer: SparseVectorizer,
+    threshold: Threshold | None,
 ) -> Graph:
     """The cases are its first nodes. Edges point at older reports: nothing flows back in time."""
-    node = {case.text.row: n for n, case in enumerate(cases)}
-    reports, texts = [case.report for case in cases], [case.text for case in cases]
-    nears = [case.near for case in cases]
+    node = {example.text.row: n for n, example in enumerate(examples)}
+    reports, texts = (
+        [example.report for example in examples],
+        [example.text for example in examples],
+    )
+    nears = [example.near for example in examples]
     sources, targets, weights = [], [], []
     for n, near in enumerate(nears):  # the list grows by the cases' own neighbours
-        rows, row_weights = _edges(evidence, reports[n], texts[n], near, threshold)
+        rows, row_weights = _edges(features, reports[n], texts[n], near, threshold)
         for row in rows:
             if node.setdefault(row, len(node)) == len(reports):
-                reports.append(evidence.as_filed[row])
-                texts.append(evidence.library.text(row))
+                reports.append(features.as_filed[row])
+                texts.append(features.index.text(row))
         sources += [n] * len(row_weights)
         targets += [n, *(node[row] for row in rows)]
         weights += row_weights.tolist()
-        if n == len(cases) - 1:
-            nears += evidence.neighbours.edges(list(node)[len(cases) :])
+        if n == len(examples) - 1:
+            nears += features.neighbours.edges(list(node)[len(examples) :])
     return Graph(
         sparse.csr_array((weights, (sources, targets)), (len(node), len(node)), dtype=np.float32),
-        columns.rows(reports, [text.bag for text in texts]),
+        vectorizer.transform(reports, [text.term_counts for text in texts]),
         np.array([text.vector for text in texts]),
     )
 
 
 def _edges(
-    evidence: FeatureStore, report: Report, text: Text, near: Near, threshold: Threshold | None
+    features: FeatureStore,
+    report: Report,
+    text: Text,
+    near: NeighbourList,
+    threshold: Threshold | None,
 ) -> tuple[list[int], Array]:
     """The rows that a report points at, and its row of the normalised graph, self-loop first."""
     # Reports from further back have no stored edges, and their fixers have mostly left.
-    library = evidence.library
-    older = library.order.older_than(text.filed, text.row).rows
+    index = features.index
+    older = index.order.older_than(text.filed, text.row).rows
     if len(older) > LEARNING_SPAN:
-        recent = library.filed[near.rows] >= library.filed[older[-LEARNING_SPAN]]
-        near = Near(near.rows[recent], near.similarity[recent])
+        recent = index.filed[near.rows] >= index.filed[older[-LEARNING_SPAN]]
+        near = NeighbourList(near.rows[recent], near.similarity[recent])
     if threshold:
-        rows, strength = joined(evidence, report, text.bag, near, *threshold)
+        rows, strength = joined(features, report, text.term_counts, near, *threshold)
     else:
         rows, strength = near.rows[:_DEGREE], near.similarity[:_DEGREE] ** 2 + 1e-6
         strength *= _NEIGHBOURS_WEIGHT / (strength.sum() or 1)
     return rows.tolist(), np.append(1, strength) / (1 + strength.sum())
 
 
-def _busiest(lesson: TrainingSet, positions: Array, now: float) -> tuple[str, ...]:
+def _busiest(data: TrainingSet, positions: Array, now: float) -> tuple[str, ...]:
     """The people who had fixed most of these cases by `now`. Recent cases count for more."""
-    timeline = lesson.evidence.timeline
-    rows = np.array([lesson.cases[n].text.row for n in positions], np.int64)
+    timeline = data.features.timeline
+    rows = np.array([data.examples[n].text.row for n in positions], np.int64)
     events, owners = timeline.events(rows, second(now))
-    fixed = events[:, ACT] == EventType.FIXED
+    fixed = events[:, TYPE] == EventType.FIXED
     last_fixer = dict(zip(owners[fixed].tolist(), events[fixed, SUBJECT].tolist(), strict=True))
     weight: dict[str, float] = {}
     for n, code in last_fixer.items():
-        if (name := timeline.people.names[code]) and name not in lesson.not_people:
+        if (name := timeline.people.names[code]) and name not in data.not_people:
             weight[name] = weight.get(name, 0) + 2 ** (n / _SPAN)
     return tuple(sorted(weight, key=lambda name: -weight[name])[:_MOST_PEOPLE])
 
 
-def _credit(lesson: TrainingSet, positions: Array, people: Sequence[str], now: float) -> Array:
+def _credit(data: TrainingSet, positions: Array, people: Sequence[str], now: float) -> Array:
     """Cases by people: each one's strongest part in the report, as known at `now`."""
-    timeline = lesson.evidence.timeline
+    timeline = data.features.timeline
     codes = [timeline.person(name) for name in people]
     column = np.full(len(timeline.people), -1)
     column[codes] = np.arange(len(people))
-    rows = np.array([lesson.cases[n].text.row for n in positions], np.int64)
+    rows = np.array([data.examples[n].text.row for n in positions], np.int64)
     events, owners = timeline.events(rows, second(now))
     credit = np.zeros((len(rows), len(people) + 1), np.float32)
-    for act, worth in reversed(_CREDIT.items()):
-        chosen = events[:, ACT] == act
+    for event_type, worth in reversed(_CREDIT.items()):
+        chosen = events[:, TYPE] == event_type
         credit[owners[chosen], column[events[chosen, SUBJECT]]] = worth
     return credit[:, :-1]

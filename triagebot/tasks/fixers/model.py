@@ -13,8 +13,8 @@ from triagebot.config import Config
 from triagebot.features.accounts import Accounts
 from triagebot.features.store import Example, FeatureStore
 from triagebot.features.timeline import second
-from triagebot.ml.calibration import ENOUGH, Platt, cutoffs, share_score
-from triagebot.ml.ranker import CandidateBatch, Hyperparameters, Ranker
+from triagebot.ml.calibration import MIN_LABELS, Platt, cutoffs, share_score
+from triagebot.ml.ranker import CandidateBatch, Ranker, RankerHyperparameters
 from triagebot.ml.training_set import FitResult, TrainingSet
 from triagebot.storage.predictions import Prediction
 from triagebot.tasks.fixers.candidates import candidates_for
@@ -25,7 +25,7 @@ from triagebot.tasks.fixers.settings import FixerSettings
 from triagebot.tasks.interface import Query
 from triagebot.terminal import progress
 
-_REGIMEN = Hyperparameters(
+_RANKER = RankerHyperparameters(
     width=24, members=4, epochs=5, decay=0.3, dropout=0.05, rate=0.006, fewest_steps=30
 )
 _NEW_FOR = timedelta(days=1)
@@ -45,87 +45,98 @@ class FixerModel(Struct, frozen=True):
     calibration: Platt = Platt()
 
     @classmethod
-    def fit(cls, lesson: TrainingSet) -> "FitResult[FixerModel]":
-        evidence, not_people = lesson.evidence, tuple(lesson.not_people)
-        fixers = [lesson.outcomes.fixer(report) for report in lesson.final]
+    def fit(cls, data: TrainingSet) -> "FitResult[FixerModel]":
+        features, not_people = data.features, tuple(data.not_people)
+        fixers = [data.outcomes.fixer(report) for report in data.final]
         fixed = np.flatnonzero([fixer is not None for fixer in fixers])
         if len(fixed) < _FEWEST_TO_LEARN:
             limit = f"{len(fixed)} reports fixed by a person are too few to learn from"
             return FitResult(cls(not_people), limit=f"{limit}: it goes by recent activity alone")
 
         positions = fixed[len(fixed) // 10 :][-_MOST_EXAMPLES:]
-        model, beliefs = cls(not_people), []
-        if lesson.config.get(FixerSettings).graph != "off":
-            graph, belief = GraphModel.fit(lesson, positions)
-            model, beliefs = replace(model, graph=graph), [belief]
-        if lesson.config.get(FixerSettings).msdbt != "off":
-            msdbt, belief = MsdbtModel.fit(lesson, positions)
-            model, beliefs = replace(model, msdbt=msdbt), [*beliefs, belief]
-        barred = _codes(evidence, not_people)
-        codes = cache(partial(_codes, evidence))  # the opinions of one round share their people
+        model, out_of_fold = cls(not_people), []
+        if data.config.get(FixerSettings).graph != "off":
+            graph, oof = GraphModel.fit(data, positions)
+            model, out_of_fold = replace(model, graph=graph), [oof]
+        if data.config.get(FixerSettings).msdbt != "off":
+            msdbt, oof = MsdbtModel.fit(data, positions)
+            model, out_of_fold = replace(model, msdbt=msdbt), [*out_of_fold, oof]
+        barred = _codes(features, not_people)
+        codes = cache(partial(_codes, features))  # the opinions of one round share their people
         lists = []
         for k, n in enumerate(progress(positions, "Weighing fixers", len(positions))):
-            opinions = [(codes(belief[k].people), belief[k]) for belief in beliefs]
-            lists.append(candidates_for(evidence, lesson.cases[n], opinions, barred))
-        right = [
+            all_scores = [(codes(oof[k].people), oof[k]) for oof in out_of_fold]
+            lists.append(candidates_for(features, data.examples[n], all_scores, barred))
+        labels = [
             np.array([name == fixers[n] for name in candidates.names], bool)
             for n, candidates in zip(positions, lists, strict=True)
         ]
-        data = CandidateBatch([candidates.choice for candidates in lists], right)
+        batch = CandidateBatch([candidates.candidate_list for candidates in lists], labels)
 
         def ranker(chosen: Array) -> Ranker:
             if len(chosen) < _FEWEST_TO_LEARN / 2:
                 return Ranker()
-            return Ranker.fit(data, chosen, lesson.recency(positions[chosen], _HALF_LIFE), _REGIMEN)
+            return Ranker.fit(batch, chosen, data.recency(positions[chosen], _HALF_LIFE), _RANKER)
 
         model = replace(model, ranker=ranker(np.arange(len(positions))))
-        held = np.flatnonzero(lesson.is_held_out(positions))
-        if len(held) < ENOUGH:
-            limit = f"{len(held)} recent fixes, and {ENOUGH} are needed to calibrate"
+        held = np.flatnonzero(data.is_held_out(positions))
+        if len(held) < MIN_LABELS:
+            limit = f"{len(held)} recent fixes, and {MIN_LABELS} are needed to calibrate"
             return FitResult(model, limit=limit)
-        chances = ranker(np.flatnonzero(positions < lesson.older)).probabilities_of(data, held)
-        order = np.argsort(-chances, axis=1, kind="stable")
-        chances, hits = (np.take_along_axis(a, order, 1) for a in (chances, data.right[held]))
-        by_counts = np.array([right[n][best(lists[n].by_component, 5)].any() for n in held])
-        model = replace(model, calibration=Platt.fit(chances[:, 0], hits[:, 0]))
-        chances, shown = model._calibrated(chances), lesson.config.get(FixerSettings).top_n
+        probabilities = ranker(np.flatnonzero(positions < data.train_end)).probabilities_of(
+            batch, held
+        )
+        order = np.argsort(-probabilities, axis=1, kind="stable")
+        probabilities, hits = (
+            np.take_along_axis(a, order, 1) for a in (probabilities, batch.labels[held])
+        )
+        by_counts = np.array([labels[n][best(lists[n].by_component, 5)].any() for n in held])
+        model = replace(model, calibration=Platt.fit(probabilities[:, 0], hits[:, 0]))
+        probabilities, shown = (
+            model._calibrated(probabilities),
+            data.config.get(FixerSettings).top_n,
+        )
         return FitResult(
             model,
             share_score("top-5", hits[:, :5].max(axis=1), by_counts),
             {
-                "assignee": cutoffs(chances[:, 0], hits[:, 0], len(held)),
-                "fixers": cutoffs(chances[:, :shown].sum(1), hits[:, :shown].max(1), len(held)),
+                "assignee": cutoffs(probabilities[:, 0], hits[:, 0], len(held)),
+                "fixers": cutoffs(
+                    probabilities[:, :shown].sum(1), hits[:, :shown].max(1), len(held)
+                ),
             },
         )
 
     def check_features(self, config: Config) -> None:
         pass
 
-    def predict(self, evidence: FeatureStore, case: Example, query: Query) -> list[Prediction]:
+    def predict(self, features: FeatureStore, example: Example, query: Query) -> list[Prediction]:
         if query.now - query.report.created >= _NEW_FOR:  # then it is a question about today
-            case = dataclasses.replace(case, now=second(query.now.timestamp()))
-        opinions = [
-            (_codes(evidence, adviser.people), adviser.opinion(evidence, case))
-            for adviser in self._advisers
+            example = dataclasses.replace(example, now=second(query.now.timestamp()))
+        all_scores = [
+            (_codes(features, base_model.people), base_model.predict(features, example))
+            for base_model in self._base_models
         ]
-        candidates = candidates_for(evidence, case, opinions, _codes(evidence, self.not_people))
+        candidates = candidates_for(
+            features, example, all_scores, _codes(features, self.not_people)
+        )
         # A robot or an inbox can be newer than the model.
-        accounts = Accounts(evidence.timeline, evidence.config.vocabulary, case.now - 1)
+        accounts = Accounts(features.timeline, features.config.vocabulary, example.now - 1)
         if newer := [n for n in candidates.names if accounts.why_not_a_person(n)]:
-            barred = _codes(evidence, (*self.not_people, *newer))
-            candidates = candidates_for(evidence, case, opinions, barred)
+            barred = _codes(features, (*self.not_people, *newer))
+            candidates = candidates_for(features, example, all_scores, barred)
         if not candidates.names:
             return []
-        chances = self.ranker.probabilities(candidates.choice)
-        order = best(chances, query.top)
+        probabilities = self.ranker.probabilities(candidates.candidate_list)
+        order = best(probabilities, query.top)
         names = [candidates.names[n] for n in order]
-        calibrated = self._calibrated(chances[order]).tolist()
-        parts = zip(names, calibrated, reasons(evidence, case, names), strict=True)
+        calibrated = self._calibrated(probabilities[order]).tolist()
+        parts = zip(names, calibrated, reasons(features, example, names), strict=True)
         return [Prediction("assignee", *part) for part in parts]
 
     @property
-    def _advisers(self) -> list[GraphModel | MsdbtModel]:
-        return [adviser for adviser in (self.graph, self.msdbt) if adviser]
+    def _base_models(self) -> list[GraphModel | MsdbtModel]:
+        return [base_model for base_model in (self.graph, self.msdbt) if base_model]
 
     def _calibrated(self, ranked: Array) -> Array:
         """The first choice is calibrated, and the others share what it leaves, in proportion."""
@@ -135,5 +146,5 @@ class FixerModel(Struct, frozen=True):
         return np.concatenate([first, np.minimum(others, first)], axis=-1)
 
 
-def _codes(evidence: FeatureStore, names: tuple[str, ...]) -> Array:
-    return np.array([evidence.timeline.person(name) for name in names], np.int64)
+def _codes(features: FeatureStore, names: tuple[str, ...]) -> Array:
+    return np.array([features.timeline.person(name) for name in names], np.int64)

@@ -9,7 +9,7 @@ from triagebot.features.event_logs import ROW, SUBJECT, TIME
 from triagebot.features.events import EventType
 from triagebot.features.store import Example, FeatureStore
 from triagebot.features.text.neighbours import DAY
-from triagebot.features.timeline import ACT, Scope
+from triagebot.features.timeline import TYPE, Scope
 from triagebot.storage.predictions import Reason
 
 _SIMILAR = 20
@@ -23,43 +23,44 @@ _VERBS = {
 
 
 def reasons(
-    evidence: FeatureStore, case: Example, names: Sequence[str]
+    features: FeatureStore, example: Example, names: Sequence[str]
 ) -> Iterator[tuple[Reason, ...]]:
     """For each name: its work on similar reports if there is any, then its work nearby."""
-    events, _ = evidence.timeline.events(case.near.rows[case.near.similar(_SIMILAR)], case.now)
+    events, _ = features.timeline.events(
+        example.near.rows[example.near.similar(_SIMILAR)], example.now
+    )
     for name in names:
-        person = evidence.timeline.person(name)
+        person = features.timeline.person(name)
         found = []
-        for act, verb in _VERBS.items():
-            theirs = events[(events[:, SUBJECT] == person) & (events[:, ACT] == act)]
+        for event_type, verb in _VERBS.items():
+            theirs = events[(events[:, SUBJECT] == person) & (events[:, TYPE] == event_type)]
             if len(theirs):
                 when = dict(theirs[:, [ROW, TIME]].tolist())
                 rows = list(when)[:2]
-                lately = all(case.now - when[row] < _RECENT_DAYS * DAY for row in rows)
-                text = (
-                    f"{'recently ' if lately and act == EventType.FIXED else ''}{verb} the similar"
-                )
-                found.append(Reason(text, tuple(evidence.library.ids[row] for row in rows)))
+                lately = all(example.now - when[row] < _RECENT_DAYS * DAY for row in rows)
+                adverb = "recently " if lately and event_type == EventType.FIXED else ""
+                text = f"{adverb}{verb} the similar"
+                found.append(Reason(text, tuple(features.index.ids[row] for row in rows)))
                 break
-        habit = _habit(evidence, case, person)
-        is_reporter = person == case.scopes[Scope.REPORTER]
-        yield (habit,) if is_reporter else (*found, habit)
+        record = _track_record(features, example, person)
+        is_reporter = person == example.scopes[Scope.REPORTER]
+        yield (record,) if is_reporter else (*found, record)
 
 
-def _habit(evidence: FeatureStore, case: Example, person: int) -> Reason:
+def _track_record(features: FeatureStore, example: Example, person: int) -> Reason:
     places = {Scope.COMPONENT: "in this component", Scope.PRODUCT: "in this product"}
-    if not case.report.component:
+    if not example.report.component:
         del places[Scope.COMPONENT]
     lead = ""
-    if person == case.scopes[Scope.REPORTER]:
+    if person == example.scopes[Scope.REPORTER]:
         lead, places = "filed it, and ", {Scope.REPORTER: "of their own", **places}
-    for act in EventType.FIXED, EventType.ASSIGNED:
+    for event_type in EventType.FIXED, EventType.ASSIGNED:
         for scope, where in places.items():
-            subjects = recent(evidence, case, scope, act, _LATEST)[:, SUBJECT]
+            subjects = recent(features, example, scope, event_type, _LATEST)[:, SUBJECT]
             if count := np.count_nonzero(subjects == person):
-                kind = "fixed" if act == EventType.FIXED else "assigned"
+                kind = "fixed" if event_type == EventType.FIXED else "assigned"
                 share = f"{count} of the last {len(subjects)} {kind} reports {where}"
                 return Reason(f"{lead}took {share}")
-    if fixes := len(record_of(evidence, case, person, EventType.FIXED)):
+    if fixes := len(record_of(features, example, person, EventType.FIXED)):
         return Reason(f"{lead}has fixed {fixes} report{'s' * (fixes > 1)} on this tracker")
     return Reason("filed it" if lead else "has been active on this tracker")

@@ -15,15 +15,15 @@ _FLOOR = 0.03  # outputs below this flatten out, as a probability must
 _NEVER_NONE = 10  # in log odds: one of the levels is always right
 
 
-def level_choices(
-    scale: Scale, costs: Array, outputs: Array, evidence: Array
+def level_candidates(
+    scale: Scale, costs: Array, outputs: Array, named_inputs: Array
 ) -> list[CandidateList]:
     """For each row of the ELM's `outputs`, and of the `evidence` that went into it."""
     # Least squares estimates each level's share of the cost, so the costs are divided out.
     shares = (_FLOOR * np.logaddexp(0, outputs.astype(float) / _FLOOR) + 1e-3) / costs
     shares /= shares.sum(axis=1, keepdims=True)
     by_level, by_band = np.log(shares + 1e-4), np.log(shares @ scale.membership + 1e-4)
-    rates = evidence[:, : np.prod(RATES_SHAPE)].reshape(-1, *RATES_SHAPE)
+    rates = named_inputs[:, : np.prod(RATES_SHAPE)].reshape(-1, *RATES_SHAPE)
     bands = list(scale.bands)
     identity = np.hstack([np.eye(len(bands)), scale.membership])
     features = np.dstack(
@@ -34,4 +34,6 @@ def level_choices(
             rates[:, :, bands].transpose(0, 2, 1),
         ]
     )
-    return [*map(CandidateList, features, np.hstack([evidence, by_band]), by_level + _NEVER_NONE)]
+    return [
+        *map(CandidateList, features, np.hstack([named_inputs, by_band]), by_level + _NEVER_NONE)
+    ]

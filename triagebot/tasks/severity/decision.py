@@ -6,14 +6,14 @@ from triagebot.arrays import Array
 from triagebot.tasks.severity.scale import BANDS, OFF_SCALE, Scale
 from triagebot.tasks.severity.settings import SeveritySettings
 
-_RARITY_POWER = 0.58  # 0 would always pick the usual level, and 1 would cry wolf
+_FREQUENCY_POWER = 0.58  # 0 would always pick the usual level, and 1 would cry wolf
 _DEAREST = 8
 
 
 def cost_matrix(settings: SeveritySettings, bands: Array) -> Array:
     """The cost of taking each true band (rows) for each other. By default rare ones cost more."""
     counts = np.bincount(bands, minlength=4) + 1
-    costs = np.tile(((counts.max() / counts) ** _RARITY_POWER).clip(max=_DEAREST)[:, None], 4)
+    costs = np.tile(((counts.max() / counts) ** _FREQUENCY_POWER).clip(max=_DEAREST)[:, None], 4)
     costs[OFF_SCALE] = 1
     for true, row in settings.costs.items():
         for taken_for, cost in row.items():
@@ -28,7 +28,7 @@ def level_costs(scale: Scale, costs: Array) -> Array:
     return by_band[list(scale.bands)]
 
 
-def choose(scale: Scale, chances: Array, costs: Array) -> int:
+def choose(scale: Scale, probabilities: Array, costs: Array) -> int:
     """The likeliest level of the band with the least expected cost."""
-    risk = (chances @ scale.membership @ costs)[list(scale.bands)]
-    return int(np.argmax(chances * (risk == risk.min())))
+    risk = (probabilities @ scale.membership @ costs)[list(scale.bands)]
+    return int(np.argmax(probabilities * (risk == risk.min())))

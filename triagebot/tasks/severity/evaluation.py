@@ -99,14 +99,14 @@ class SeverityEvaluation(TaskEvaluation):
         """Score the claim that a report is severe, given that it is in one of these bands."""
         band_of = {level: self._scale.band(level) for level in self._scale.levels}
 
-        def chance(ranked: Sequence[Prediction]) -> float:
+        def severe_probability(ranked: Sequence[Prediction]) -> float:
             mass: dict[Band | None, float] = dict.fromkeys((*BANDS, None), _TRACE)
             for level in (p for p in ranked if p.kind == "level"):
                 mass[band_of.get(level.value)] += level.probability
             return mass["severe"] / sum(mass[band] for band in among)
 
         return ScoredPredictions.of(
-            (n, chance(answers[n]), band == "severe")
+            (n, severe_probability(answers[n]), band == "severe")
             for n, band in enumerate(self._bands)
             if band in among
         )
@@ -133,16 +133,16 @@ class SeverityEvaluation(TaskEvaluation):
         return {"bands": {b: [x for x in scale.levels if scale.band(x) == b] for b in BANDS}}
 
 
-def _baseline(features: FeatureStore, learner: Any) -> Answerer:
+def _baseline(features: FeatureStore, estimator: Any) -> Answerer:
     """Learn the three bands, and call each by its commonest level."""
     levels = Counter(report.severity for report in features.latest.values())
     scale = Scale.of(levels.elements(), features.config.vocabulary)
     banded = (level for level, _ in levels.most_common()[::-1] if scale.band(level))
     names = {scale.band(level): level for level in banded}
     classify = fit_classifier(
-        features, lambda report: names.get(scale.band(report.severity)), _MOST_RATINGS, learner
+        features, lambda report: names.get(scale.band(report.severity)), _MOST_RATINGS, estimator
     )
     return lambda reports: [
-        [Prediction("level", *pair) for pair in sorted(chances.items(), key=lambda p: -p[1])]
-        for chances in classify(reports)
+        [Prediction("level", *pair) for pair in sorted(probabilities.items(), key=lambda p: -p[1])]
+        for probabilities in classify(reports)
     ]

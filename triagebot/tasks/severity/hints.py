@@ -12,7 +12,7 @@ from triagebot.ml.card import Cutoff
 from triagebot.storage.predictions import Prediction
 from triagebot.tasks.severity.scale import NORMAL, OFF_SCALE, Scale
 
-_CLAIMS: tuple[str, ...] = ("raise", "lower")
+_KINDS: tuple[str, ...] = ("raise", "lower")
 _FEWEST_MOVES = 10
 _WORTH_SAYING = 0.1  # the model's chance of a level beyond the present one
 
@@ -24,36 +24,39 @@ class Hints(Struct, frozen=True):
     def fit(
         cls,
         scale: Scale,
-        chances: Array,
+        probabilities: Array,
         filed: Sequence[str | None],
         final: Array,
         vocabulary: Vocabulary,
     ) -> tuple["Hints", dict[str, tuple[Cutoff, ...]], str | None]:
         """From held-out reports: the hints, their cutoffs, and why raising is never suggested."""
         calibration, curves = {}, {}
-        for claim in _CLAIMS:
-            beyond = np.array([_beyond(scale, level, claim, vocabulary) for level in filed])
-            chance, moved = (chances * beyond).sum(axis=1), beyond[np.arange(len(final)), final]
-            made = chance >= _WORTH_SAYING
+        for kind in _KINDS:
+            beyond = np.array([_beyond(scale, level, kind, vocabulary) for level in filed])
+            probability, moved = (
+                (probabilities * beyond).sum(axis=1),
+                beyond[np.arange(len(final)), final],
+            )
+            made = probability >= _WORTH_SAYING
             if moved[made].sum() >= _FEWEST_MOVES:
-                calibration[claim] = platt = Platt.fit(chance[made], moved[made])
-                curves[claim] = cutoffs(platt(chance[made]), moved[made], len(final))
+                calibration[kind] = platt = Platt.fit(probability[made], moved[made])
+                curves[kind] = cutoffs(platt(probability[made]), moved[made], len(final))
         limit = "too few recent reports are known to have had their level raised to judge a hint"
         return cls(calibration), curves, None if "raise" in curves else limit
 
     def hint(
-        self, scale: Scale, chances: Array, present: str | None, vocabulary: Vocabulary
+        self, scale: Scale, probabilities: Array, present: str | None, vocabulary: Vocabulary
     ) -> Prediction | None:
         hints = []
-        for claim, platt in self.calibration.items():
-            beyond = chances * _beyond(scale, present, claim, vocabulary)
+        for kind, platt in self.calibration.items():
+            beyond = probabilities * _beyond(scale, present, kind, vocabulary)
             if beyond.sum() >= _WORTH_SAYING:
-                level, chance = scale.levels[beyond.argmax()], float(platt(beyond.sum()))
-                hints.append(Prediction(claim, level, chance))
+                level, probability = scale.levels[beyond.argmax()], float(platt(beyond.sum()))
+                hints.append(Prediction(kind, level, probability))
         return max(hints, key=lambda hint: hint.probability, default=None)
 
 
-def _beyond(scale: Scale, present: str | None, claim: str, vocabulary: Vocabulary) -> Array:
+def _beyond(scale: Scale, present: str | None, kind: str, vocabulary: Vocabulary) -> Array:
     """A mask of the levels in that direction. An unset level counts as the usual one."""
     bands, levels = np.array(scale.bands), np.arange(len(scale.levels))
     if vocabulary.is_unset(present) and NORMAL in scale.bands:
@@ -62,6 +65,6 @@ def _beyond(scale: Scale, present: str | None, claim: str, vocabulary: Vocabular
         here = scale.index(present)
     else:
         return np.zeros(len(levels), bool)
-    beyond: Array = levels < here if claim == "raise" else levels > here
+    beyond: Array = levels < here if kind == "raise" else levels > here
     beyond[bands == OFF_SCALE] = False
     return beyond

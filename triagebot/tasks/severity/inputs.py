@@ -6,22 +6,22 @@ import numpy as np
 from msgspec import Struct
 
 from triagebot.arrays import Array
-from triagebot.features.context import habits
+from triagebot.features.context import context_features
 from triagebot.features.store import Example, FeatureStore
-from triagebot.ml.sparse_features import Columns
+from triagebot.ml.sparse_features import SparseVectorizer
 from triagebot.tasks.severity.elm import Inputs
+from triagebot.tasks.severity.few_labels.transfer import Stack
 from triagebot.tasks.severity.rates import bands_by_code, rates
 from triagebot.tasks.severity.scale import Scale
-from triagebot.tasks.severity.transfer import Stack
 from triagebot.terminal import progress
 
-_EVIDENCE_LENGTH = 1.4  # of a typical row, beside words of unit length
+_NAMED_LENGTH = 1.4  # of a typical row, beside words of unit length
 _VECTOR_LENGTH = 0.65  # of each text vector
 
 
 class SeverityFeaturizer(Struct, frozen=True):
     scale: Scale
-    columns: Columns
+    vectorizer: SparseVectorizer
     counted: int  # the leading dense inputs, which are evidence and not text vectors
     centre: np.ndarray  # of the dense inputs
     spread: np.ndarray
@@ -29,33 +29,43 @@ class SeverityFeaturizer(Struct, frozen=True):
 
     @classmethod
     def fit(
-        cls, evidence: FeatureStore, cases: Sequence[Example], scale: Scale
+        cls, features: FeatureStore, examples: Sequence[Example], scale: Scale
     ) -> tuple["SeverityFeaturizer", Inputs]:
         """Also describes the `cases`, which is most of the work."""
-        columns = Columns.fit([case.report for case in cases], [case.text.bag for case in cases])
-        dense = _dense(evidence, cases, scale)
-        counted = dense.shape[1] - 2 * len(cases[0].text.vector)
+        vectorizer = SparseVectorizer.fit(
+            [example.report for example in examples],
+            [example.text.term_counts for example in examples],
+        )
+        dense = _dense(features, examples, scale)
+        counted = dense.shape[1] - 2 * len(examples[0].text.vector)
         spread = np.full(dense.shape[1], 1 / _VECTOR_LENGTH, np.float32)
-        spread[:counted] = (dense[:, :counted].std(axis=0) + 0.02) * counted**0.5 / _EVIDENCE_LENGTH
-        describer = cls(scale, columns, counted, dense.mean(axis=0), spread)
-        return describer, describer._inputs(cases, dense)
+        spread[:counted] = (dense[:, :counted].std(axis=0) + 0.02) * counted**0.5 / _NAMED_LENGTH
+        featurizer = cls(scale, vectorizer, counted, dense.mean(axis=0), spread)
+        return featurizer, featurizer._inputs(examples, dense)
 
-    def __call__(self, evidence: FeatureStore, cases: Sequence[Example]) -> Inputs:
-        return self._inputs(cases, _dense(evidence, cases, self.scale))
+    def __call__(self, features: FeatureStore, examples: Sequence[Example]) -> Inputs:
+        return self._inputs(examples, _dense(features, examples, self.scale))
 
-    def _inputs(self, cases: Sequence[Example], dense: Array) -> Inputs:
-        words = self.columns.rows([c.report for c in cases], [c.text.bag for c in cases])
+    def _inputs(self, examples: Sequence[Example], dense: Array) -> Inputs:
+        words = self.vectorizer.transform(
+            [c.report for c in examples], [c.text.term_counts for c in examples]
+        )
         inputs = Inputs((dense - self.centre) / self.spread, words)
         return self.stack.widened(inputs) if self.stack else inputs
 
 
-def _dense(evidence: FeatureStore, cases: Sequence[Example], scale: Scale) -> Array:
-    bands = bands_by_code(evidence, scale)
+def _dense(features: FeatureStore, examples: Sequence[Example], scale: Scale) -> Array:
+    bands = bands_by_code(features, scale)
     return np.array(
         [
             np.concatenate(
-                [rates(evidence, c, bands), habits(evidence, c), c.text.title_vector, c.text.vector]
+                [
+                    rates(features, c, bands),
+                    context_features(features, c),
+                    c.text.title_vector,
+                    c.text.vector,
+                ]
             )
-            for c in progress(cases, "Weighing severities", len(cases))
+            for c in progress(examples, "Weighing severities", len(examples))
         ]
     )

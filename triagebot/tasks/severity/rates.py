@@ -8,7 +8,7 @@ from triagebot.features.event_logs import ROW, SUBJECT
 from triagebot.features.events import EventType
 from triagebot.features.store import Example, FeatureStore
 from triagebot.features.text.neighbours import DAY
-from triagebot.features.timeline import ACT, Scope
+from triagebot.features.timeline import TYPE, Scope
 from triagebot.tasks.severity.scale import OFF_SCALE, SEVERE, Scale
 
 # How many of the latest ratings are read in each scope, and how many days halve their weight.
@@ -23,44 +23,44 @@ _SOURCES = (
 _SHARPNESS = np.array([[20], [6]])  # two more sources: the nearest reports, and the near ones
 RATES_SHAPE = len(_SOURCES) + len(_SHARPNESS), 5
 SEVERE_IN_COMPONENT = 2 * 5 + SEVERE  # its place among the rates
-_DOUBT = 2  # reports' worth of the tracker's overall rates that each source starts from
+_PRIOR_COUNT = 2  # reports' worth of the tracker's overall rates that each source starts from
 
 
-def levels_nearby(evidence: FeatureStore, case: Example) -> Array:
+def levels_nearby(features: FeatureStore, example: Example) -> Array:
     """The code of each neighbour's level, or -1."""
-    events, owners = evidence.timeline.events(case.near.rows, case.now)
-    rated = np.flatnonzero(events[:, ACT] >= EventType.RATED)
-    levels = np.full(len(case.near.rows), -1)
+    events, owners = features.timeline.events(example.near.rows, example.now)
+    rated = np.flatnonzero(events[:, TYPE] >= EventType.RATED)
+    levels = np.full(len(example.near.rows), -1)
     codes = events[rated, SUBJECT].astype(np.int64)
-    levels[owners[rated]] = np.where(events[rated, ACT] == EventType.RATED, codes, -1)
+    levels[owners[rated]] = np.where(events[rated, TYPE] == EventType.RATED, codes, -1)
     return levels
 
 
-def bands_by_code(evidence: FeatureStore, scale: Scale) -> Array:
+def bands_by_code(features: FeatureStore, scale: Scale) -> Array:
     """The band of each level code. The last entry, for no level, is a band of its own."""
     known = dict(zip(scale.levels, scale.bands, strict=True))
-    return np.array([*(known.get(n, OFF_SCALE) for n in evidence.timeline.levels.names), 4])
+    return np.array([*(known.get(n, OFF_SCALE) for n in features.timeline.levels.names), 4])
 
 
-def rates(evidence: FeatureStore, case: Example, bands: Array) -> Array:
+def rates(features: FeatureStore, example: Example, bands: Array) -> Array:
     """For each source, the share of each band, and how many reports stand behind them."""
-    logs = [recent(evidence, case, scope, EventType.RATED, most) for scope, most, _ in _SOURCES]
+    logs = [recent(features, example, scope, EventType.RATED, most) for scope, most, _ in _SOURCES]
     ratings = np.concatenate(logs)
     sources = np.repeat(np.arange(len(logs)), [len(log) for log in logs])
     # A report's later rating replaces its earlier one.
     _, last = np.unique((sources << 32 | ratings[:, ROW])[::-1], return_index=True)
     ratings, sources = ratings[::-1][last], sources[::-1][last]
-    days = (case.now - evidence.library.filed[ratings[:, ROW]]) / DAY
+    days = (example.now - features.index.filed[ratings[:, ROW]]) / DAY
     weights = np.exp2(-days / np.array([half_life for *_, half_life in _SOURCES])[sources])
     cells = sources * 5 + bands[ratings[:, SUBJECT]]
     tallies = [*np.bincount(cells, weights, 5 * len(logs)).reshape(-1, 5)]
 
-    nearby = bands[levels_nearby(evidence, case)]
-    closeness = np.exp(_SHARPNESS * (case.near.similarity - 0.5).clip(max=0.15))
-    closeness /= 1 + (case.now - evidence.library.filed[case.near.rows]) / (400 * DAY)
+    nearby = bands[levels_nearby(features, example)]
+    closeness = np.exp(_SHARPNESS * (example.near.similarity - 0.5).clip(max=0.15))
+    closeness /= 1 + (example.now - features.index.filed[example.near.rows]) / (400 * DAY)
     tallies += [np.bincount(nearby, weight, 5) for weight in closeness]
 
     counts = np.array(tallies, float)[:, :4]
     totals = counts.sum(axis=1, keepdims=True)
-    shares = (counts + _DOUBT * (counts[0] + 0.5) / (totals[0] + 2)) / (totals + _DOUBT)
+    shares = (counts + _PRIOR_COUNT * (counts[0] + 0.5) / (totals[0] + 2)) / (totals + _PRIOR_COUNT)
     return np.hstack([np.sqrt(shares), np.log1p(totals) / 5]).astype(np.float32).ravel()

@@ -16,21 +16,21 @@ _TELLING = 0.01  # of the ELM's output
 
 
 def reasons(
-    evidence: FeatureStore, case: Example, describer: SeverityFeaturizer, elm: Elm, level: str
+    features: FeatureStore, example: Example, featurizer: SeverityFeaturizer, elm: Elm, level: str
 ) -> tuple[Reason, ...]:
-    scale, columns = describer.scale, describer.columns
+    scale, vectorizer = featurizer.scale, featurizer.vectorizer
     found = []
-    similar = case.near.similar(_SIMILAR)
-    alike = similar[levels_nearby(evidence, case)[similar] == evidence.timeline.levels[level]]
+    similar = example.near.similar(_SIMILAR)
+    alike = similar[levels_nearby(features, example)[similar] == features.timeline.levels[level]]
     if len(alike) >= 2:
         text = f"{len(alike)} of the {len(similar)} most similar reports are {level}, such as"
-        ids = tuple(evidence.library.ids[row] for row in case.near.rows[alike[:2]])
+        ids = tuple(features.index.ids[row] for row in example.near.rows[alike[:2]])
         found.append(Reason(text, ids))
-    row = columns.rows([case.report], [case.text.bag])
-    word_weights = elm.output_weights[len(elm.output_weights) - len(columns.keys) :]
+    row = vectorizer.transform([example.report], [example.text.term_counts])
+    word_weights = elm.output_weights[len(elm.output_weights) - len(vectorizer.keys) :]
     pushes = row.data * word_weights[row.indices, scale.index(level)]
-    push = dict(zip(columns.keys[row.indices].tolist(), pushes.tolist(), strict=True))
-    text = f"{case.report.summary} {(case.report.description or '')[:1000]}"
+    push = dict(zip(vectorizer.keys[row.indices].tolist(), pushes.tolist(), strict=True))
+    text = f"{example.report.summary} {(example.report.description or '')[:1000]}"
     by_word = {w: push.get(terms.term(terms.Kind.WORD, s), 0) for s, w in spellings(text).items()}
     words = sorted(filterfalse(str.isdigit, by_word), key=lambda word: -by_word[word])[
         :_WORDS_SHOWN

@@ -46,19 +46,19 @@ def profile(report: Report) -> Array:
     return np.unique(np.array(members, np.uint32))
 
 
-def features(
-    evidence: FeatureStore, case: Example, rows: Array, ours: Array, theirs: Sequence[Array]
+def columns(
+    features: FeatureStore, example: Example, rows: Array, ours: Array, theirs: Sequence[Array]
 ) -> dict[str, Array]:
     """`ours` is the case's profile, and `theirs` holds that of each of `rows`."""
-    library = evidence.library
-    older = library.order.older_than(case.text.filed, case.text.row)
-    library.bags.count_only(older)
+    index = features.index
+    older = index.order.older_than(example.text.filed, example.text.row)
+    index.term_counts.count_only(older)
     members = np.concatenate([ours, *theirs])
     owners = np.repeat(np.arange(len(rows) + 1), [len(one) for one in (ours, *theirs)])
     sets = members >> _SET_SHIFT
     is_shared = np.append(ours, 0)[np.searchsorted(ours, members)] == members
     information = np.zeros(len(members))
-    information[sets == _STEM] = library.bags.rarity(members[sets == _STEM])
+    information[sets == _STEM] = index.term_counts.idf(members[sets == _STEM])
 
     def totals(weights: Array) -> tuple[Array, Array, Array]:
         """By set: our total, each candidate's, and that of what each shares with us."""
@@ -73,8 +73,8 @@ def features(
     our_bits, their_bits, shared_bits = (total[_STEM] for total in totals(information))
     our_mass, their_mass, shared_mass = (total[_STEM] for total in totals(information**2))
     overlaps = zip(_SETS, _ratio(2 * shared, our + their), strict=True)
-    as_filed, filed = [evidence.as_filed[row] for row in rows.tolist()], library.filed[rows]
-    times = library.filed[older.rows]
+    as_filed, filed = [features.as_filed[row] for row in rows.tolist()], index.filed[rows]
+    times = index.filed[older.rows]
     return {
         **{f"{name} overlap": overlap for name, overlap in overlaps},
         "weighted overlap": _ratio(2 * shared_bits, our_bits + their_bits),
@@ -86,11 +86,11 @@ def features(
         "numbers contained": shared[_NUMBER] == np.minimum(our[_NUMBER], their[_NUMBER]),
         **{
             f"same {field}": np.array(
-                [getattr(r, field) == getattr(case.report, field) for r in as_filed]
+                [getattr(r, field) == getattr(example.report, field) for r in as_filed]
             )
             for field in _FIELDS
         },
-        "time between": log_age(case.text.filed - filed),
+        "time between": log_age(example.text.filed - filed),
         "reports between": np.log1p(len(times) - np.searchsorted(times, filed, side="right")),
     }
 

@@ -27,39 +27,41 @@ class Signals(Struct, frozen=True, dict=True):
     classic: bool = False
 
     @classmethod
-    def fit(cls, lesson: TrainingSet, before: int) -> "Signals":
+    def fit(cls, data: TrainingSet, before: int) -> "Signals":
         """Learn from `lesson.cases[:before]` alone, so that a ranker can learn on the others."""
-        wanted = lesson.config.get(DuplicateSettings).signals
+        wanted = data.config.get(DuplicateSettings).signals
         siamese = doc2vec = None
         if "siamese" in wanted:
-            token_vectors = token_source(lesson.evidence.library.encoder)
-            siamese = Siamese.fit(token_vectors, *_summary_pairs(lesson, before))
+            token_vectors = token_source(data.features.index.encoder)
+            siamese = Siamese.fit(token_vectors, *_summary_pairs(data, before))
         if "doc2vec" in wanted:
-            cases = lesson.cases[:before][-_MOST_DOCUMENTS:]
-            doc2vec = Doc2Vec.fit([lesson.evidence.whole(case.text.row) for case in cases])
+            examples = data.examples[:before][-_MOST_DOCUMENTS:]
+            doc2vec = Doc2Vec.fit(
+                [data.features.with_description(example.text.row) for example in examples]
+            )
         return cls(siamese, doc2vec, "classic" in wanted)
 
-    def features(self, evidence: FeatureStore, case: Example, rows: Array) -> dict[str, Array]:
+    def columns(self, features: FeatureStore, example: Example, rows: Array) -> dict[str, Array]:
         """Features of the case against each of the older reports at `rows`, by name."""
-        features: dict[str, Array] = {}
+        columns: dict[str, Array] = {}
 
         def arrays(part: str, make: Callable[[Report], Array]) -> list[Array]:
-            return self._arrays(evidence, case, rows, part, make)
+            return self._arrays(features, example, rows, part, make)
 
         def cosines(part: str, make: Callable[[Report], Array]) -> None:
             vectors = np.array(arrays(part, make))
-            features[part] = vectors[1:] @ vectors[0]
+            columns[part] = vectors[1:] @ vectors[0]
 
         if siamese := self.siamese:
-            token_vectors = token_source(evidence.library.encoder)
+            token_vectors = token_source(features.index.encoder)
             cosines("siamese", lambda report: siamese.vector(token_vectors(report.summary)))
         if self.doc2vec:
             cosines("doc2vec", self.doc2vec.vector)
         if self.classic:
             ours, *theirs = arrays("classic", classic.profile)
-            found = classic.features(evidence, case, rows, ours, theirs)
-            features |= {f"classic {name}": values for name, values in found.items()}
-        return features
+            found = classic.columns(features, example, rows, ours, theirs)
+            columns |= {f"classic {name}": values for name, values in found.items()}
+        return columns
 
     @cached_property
     def _remembered(self) -> dict[int, Array]:
@@ -68,25 +70,27 @@ class Signals(Struct, frozen=True, dict=True):
 
     def _arrays(
         self,
-        evidence: FeatureStore,
-        case: Example,
+        features: FeatureStore,
+        example: Example,
         rows: Array,
         part: str,
         make: Callable[[Report], Array],
     ) -> list[Array]:
         """What `make` gives for the case's report, then for each of `rows`."""
-        library, remembered = evidence.library, self._remembered
-        subjects = [(case.report, case.text.row, case.text.bag, case.text.lines)]
+        index, remembered = features.index, self._remembered
+        subjects = [
+            (example.report, example.text.row, example.text.term_counts, example.text.lines)
+        ]
         subjects += [
-            (evidence.as_filed[row], row, library.bags.rows[row], library.lines.rows[row])
+            (features.as_filed[row], row, index.term_counts.rows[row], index.lines.rows[row])
             for row in rows.tolist()
         ]
         arrays = []
-        for report, row, bag, lines in subjects:
-            key = hash((part, report.id, report.summary, bag.tobytes(), lines.tobytes()))
+        for report, row, term_counts, lines in subjects:
+            key = hash((part, report.id, report.summary, term_counts.tobytes(), lines.tobytes()))
             if (array := remembered.pop(key, None)) is None:
                 is_whole = report.description is not None or not len(lines)
-                array = make(report if is_whole else evidence.whole(row))
+                array = make(report if is_whole else features.with_description(row))
             remembered[key] = array
             arrays.append(array)
             if len(remembered) > _MOST_REMEMBERED:
@@ -94,20 +98,22 @@ class Signals(Struct, frozen=True, dict=True):
         return arrays
 
 
-def _summary_pairs(lesson: TrainingSet, before: int) -> tuple[list[tuple[str, str]], Array]:
+def _summary_pairs(data: TrainingSet, before: int) -> tuple[list[tuple[str, str]], Array]:
     """Each duplicate with its original, with its nearest misses, and with one report at random."""
-    evidence, random = lesson.evidence, np.random.default_rng(0)
-    cases = lesson.cases[:before]
+    features, random = data.features, np.random.default_rng(0)
+    examples = data.examples[:before]
     firsts: dict[str, Example] = {}
     repeats = []
-    for n, case in enumerate(cases):
-        if (first := firsts.setdefault(lesson.outcomes.group(case.report.id), case)) is not case:
-            repeats.append((case, first, cases[random.integers(n)]))
+    for n, example in enumerate(examples):
+        if (
+            first := firsts.setdefault(data.outcomes.group(example.report.id), example)
+        ) is not example:
+            repeats.append((example, first, examples[random.integers(n)]))
     pairs, same = [], []
-    for case, first, stranger in repeats[-_MOST_REPEATS:]:
-        near = (evidence.as_filed[row] for row in case.near.rows.tolist())
-        misses = [r for r in near if not lesson.outcomes.same_bug(r.id, case.report.id)]
+    for example, first, stranger in repeats[-_MOST_REPEATS:]:
+        near = (features.as_filed[row] for row in example.near.rows.tolist())
+        misses = [r for r in near if not data.outcomes.same_bug(r.id, example.report.id)]
         for other in first.report, stranger.report, *misses[:_NEAR_MISSES]:
-            pairs.append((case.report.summary, other.summary))
-            same.append(lesson.outcomes.same_bug(other.id, case.report.id))
+            pairs.append((example.report.summary, other.summary))
+            same.append(data.outcomes.same_bug(other.id, example.report.id))
     return pairs, np.array(same, bool)

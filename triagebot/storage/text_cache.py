@@ -18,7 +18,7 @@ _IF_HELD = "SELECT ?1, ?2, ?3 FROM reports WHERE id = ?1 AND body NOT NULL"
 CHECKSUM_SIZE = 4  # bytes, at the start of each body
 
 
-class Readings:
+class TextCache:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from triagebot.arrays import Array
 from triagebot.ml.base_network import BaseNetwork
-from triagebot.tasks.fixers.msdbt_presets import Preset
+from triagebot.tasks.fixers.msdbt.presets import Preset
 
 _BATCH = 32
 _DROPOUT = 0.2

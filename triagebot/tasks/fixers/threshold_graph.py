@@ -9,7 +9,7 @@ from adapters.report import Report
 from triagebot.arrays import Array
 from triagebot.features.store import FeatureStore
 from triagebot.features.text import terms
-from triagebot.features.text.neighbours import Near
+from triagebot.features.text.neighbours import NeighbourList
 from triagebot.features.timeline import Scope
 
 # The reporter is the one participant who is known at filing.
@@ -21,18 +21,18 @@ _WORDS = 1 << terms.HASH_BITS
 _ROUNDING = 1e-6
 
 
-def node_vectors(fields: Array, bags: Sequence[Array]) -> sparse.csr_array:
+def node_vectors(fields: Array, documents: Sequence[Array]) -> sparse.csr_array:
     """A unit row for each report: its summary's stems, and a one-hot for each code in `fields`."""
     columns, values = [], []
     one_hots = _WORDS + fields * len(FIELDS) + np.arange(len(FIELDS))
-    for one_hot, bag in zip(one_hots, bags, strict=True):
-        stems = terms.ids(bag[terms.kinds(bag) == terms.Kind.TITLE]) % _WORDS
+    for one_hot, term_counts in zip(one_hots, documents, strict=True):
+        stems = terms.ids(term_counts[terms.kinds(term_counts) == terms.Kind.TITLE]) % _WORDS
         squares = [_SUMMARY / max(1, len(stems))] * len(stems) + [1] * len(FIELDS)
         columns.append(np.concatenate([stems, one_hot]))
         values.append(np.sqrt(np.array(squares) / sum(squares)))
     starts = np.cumsum([0, *map(len, columns)])
     used, numbers = np.unique(np.concatenate(columns), return_inverse=True)
-    return sparse.csr_array((np.concatenate(values), numbers, starts), (len(bags), len(used)))
+    return sparse.csr_array((np.concatenate(values), numbers, starts), (len(documents), len(used)))
 
 
 def edge_weights(cosines: Array, alpha: float, weighted: bool) -> Array:
@@ -42,18 +42,23 @@ def edge_weights(cosines: Array, alpha: float, weighted: bool) -> Array:
 
 
 def joined(
-    evidence: FeatureStore, report: Report, bag: Array, near: Near, alpha: float, weighted: bool
+    features: FeatureStore,
+    report: Report,
+    term_counts: Array,
+    near: NeighbourList,
+    alpha: float,
+    weighted: bool,
 ) -> tuple[Array, Array]:
     """The rows among `near` that the report is joined to, and the weights of those edges."""
-    ours = np.array(evidence.timeline.scopes_of(report))[FIELDS]
-    theirs = evidence.timeline.scopes(near.rows)[:, FIELDS]
+    ours = np.array(features.timeline.scopes_of(report))[FIELDS]
+    theirs = features.timeline.scopes(near.rows)[:, FIELDS]
     # Most are ruled out by their fields, however alike the summaries are.
     at_most = ((theirs == ours).sum(axis=1) + _SUMMARY) / (len(FIELDS) + _SUMMARY)
     possible = at_most >= alpha - _ROUNDING
     rows = near.rows[possible]
     if not len(rows):
         return rows, np.zeros(0, np.float32)
-    bags = [bag, *(evidence.library.bags.rows[row] for row in rows.tolist())]
-    vectors = node_vectors(np.vstack([ours, theirs[possible]]), bags).toarray()
+    documents = [term_counts, *(features.index.term_counts.rows[row] for row in rows.tolist())]
+    vectors = node_vectors(np.vstack([ours, theirs[possible]]), documents).toarray()
     weights = edge_weights(vectors[1:] @ vectors[0], alpha, weighted)
     return rows[weights > 0], weights[weights > 0]

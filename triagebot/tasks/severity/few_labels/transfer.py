@@ -16,11 +16,11 @@ from triagebot.config.vocabulary import Vocabulary
 from triagebot.errors import UserError
 from triagebot.features.text import terms
 from triagebot.ml.calibration import sigmoid
-from triagebot.ml.sparse_features import Columns
+from triagebot.ml.sparse_features import SparseVectorizer
 from triagebot.storage.history import History
 from triagebot.tasks.severity.elm import Elm, Inputs
+from triagebot.tasks.severity.few_labels.self_training import Fit, self_trained
 from triagebot.tasks.severity.scale import OFF_SCALE, Scale
-from triagebot.tasks.severity.self_training import Fit, self_trained
 
 _MOST_BORROWED = 3000
 _VISIBLE = 1000  # the commonest words
@@ -46,13 +46,15 @@ class Rbm(Struct, frozen=True):
         rbm = cls(weights, hidden_bias, visible_bias)
         for _ in range(epochs):
             for batch in np.array_split(random.permutation(len(data)), len(data) // _BATCH + 1):
-                seen, step = data[batch], _RATE / len(batch)
-                caused = rbm.hidden(seen)
-                dreamt = rbm.visible((random.random(caused.shape) < caused).astype(np.float32))
-                echoed = rbm.hidden(dreamt)
-                weights += step * (seen.T @ caused - dreamt.T @ echoed)
-                hidden_bias += step * (caused - echoed).sum(axis=0)
-                visible_bias += step * (seen - dreamt).sum(axis=0)
+                visible, step = data[batch], _RATE / len(batch)
+                hidden = rbm.hidden(visible)
+                reconstructed = rbm.visible(
+                    (random.random(hidden.shape) < hidden).astype(np.float32)
+                )
+                reconstructed_hidden = rbm.hidden(reconstructed)
+                weights += step * (visible.T @ hidden - reconstructed.T @ reconstructed_hidden)
+                hidden_bias += step * (hidden - reconstructed_hidden).sum(axis=0)
+                visible_bias += step * (visible - reconstructed).sum(axis=0)
         return rbm
 
     def hidden(self, visible: Array) -> Array:
@@ -107,7 +109,7 @@ class Donor:
         reports: list[Report],
         vocabulary: Vocabulary,
         scale: Scale,
-        columns: Columns,
+        vectorizer: SparseVectorizer,
         own_words: sparse.csr_array,
     ) -> "Donor":
         """A donor's level stands for all of this tracker's levels in the same band, evenly."""
@@ -119,8 +121,8 @@ class Donor:
             return cls(Stack.fit(own_words), own_words[:0], np.zeros((0, len(scale.levels))))
         targets = scale.membership.T[[band[report.severity or ""] for report in rated]]
         as_filed = [report.as_filed() for report in rated]
-        words = columns.rows(
-            as_filed, [terms.bag_of(r.summary, r.description or "") for r in as_filed]
+        words = vectorizer.transform(
+            as_filed, [terms.count_terms(r.summary, r.description or "") for r in as_filed]
         )
         stack = Stack.fit(sparse.vstack([own_words[-_MOST_BORROWED:], words], format="csr"))
         return cls(stack, words, targets / targets.sum(axis=1, keepdims=True))

@@ -23,11 +23,11 @@ from triagebot.features.text.tokens import tokens
 from triagebot.features.timeline import Scope
 from triagebot.ml.training_set import TrainingSet
 from triagebot.tasks.fixers.base_models import BaseModelScores, shared_classes
-from triagebot.tasks.fixers.msdbt_presets import PRESETS, Preset
+from triagebot.tasks.fixers.msdbt.presets import PRESETS, Preset
 from triagebot.tasks.fixers.settings import FixerSettings
 
 if TYPE_CHECKING:
-    from triagebot.tasks.fixers.msdbt_network import Network
+    from triagebot.tasks.fixers.msdbt.network import Network
 
 ROUNDS = 3
 _FEWEST_FIXES = 10
@@ -45,85 +45,87 @@ class MsdbtModel(Struct, frozen=True, dict=True):
     weights: dict[str, np.ndarray]
 
     @classmethod
-    def fit(
-        cls, lesson: TrainingSet, positions: Array
-    ) -> tuple["MsdbtModel", list[BaseModelScores]]:
+    def fit(cls, data: TrainingSet, positions: Array) -> tuple["MsdbtModel", list[BaseModelScores]]:
         """The model, and an opinion on each case at `positions` by a network from before it.
 
         Each round's classes are the people who had fixed enough by then.
         """
         import torch
 
-        from triagebot.tasks.fixers.msdbt_network import Network
+        from triagebot.tasks.fixers.msdbt.network import Network
 
-        evidence, preset = lesson.evidence, PRESETS[lesson.config.get(FixerSettings).msdbt]
-        names = [lesson.outcomes.fixer(report) for report in lesson.final]
+        features, preset = data.features, PRESETS[data.config.get(FixerSettings).msdbt]
+        names = [data.outcomes.fixer(report) for report in data.final]
         fixed = np.flatnonzero([name is not None for name in names])
         start = max(0, int(np.searchsorted(fixed, positions[0])) - _MOST_EARLIER)
         used = np.union1d(fixed[start:], positions)
-        cases = [lesson.cases[n] for n in used]
-        texts = [_stems(evidence.whole(case.text.row), preset) for case in cases]
+        examples = [data.examples[n] for n in used]
+        texts = [
+            _stems(features.with_description(example.text.row), preset) for example in examples
+        ]
         model = cls(preset, (), *_word2vec(texts, preset.width), {})
-        closed = np.array([_closed(lesson.final[n]) for n in used])
+        closed = np.array([_closed(data.final[n]) for n in used])
 
-        opinions, seen, random = [], 0, np.random.default_rng(0)
+        all_scores, seen, random = [], 0, np.random.default_rng(0)
         with torch.random.fork_rng():
             torch.manual_seed(0)
             network = Network(preset, model.word_vectors, 1)  # torch wants at least one class
             for part in [*np.array_split(positions, min(ROUNDS, len(positions))), positions[:0]]:
                 past = np.ones(len(used), bool)
                 if len(part):
-                    past = (used < part[0]) & (closed < lesson.filed[part[0]])
+                    past = (used < part[0]) & (closed < data.filed[part[0]])
                 people = _regulars([name for n in used[past] if (name := names[n])])
                 if not people:
-                    opinions += [BaseModelScores((), np.zeros(0))] * len(part)
+                    all_scores += [BaseModelScores((), np.zeros(0))] * len(part)
                     continue
                 network = network.with_people(len(people), *shared_classes(model.people, people))
                 model = replace(model, people=people)
-                sequences = model._sequences(evidence, cases, texts)
+                sequences = model._sequences(features, examples, texts)
                 number: dict[str | None, int] = {name: n for n, name in enumerate(people)}
                 fixers = np.array([number.get(names[n], -1) for n in used])
                 known = np.flatnonzero(past & (fixers >= 0))
                 if len(known) != seen:
-                    weight = lesson.recency(used[known], _HALF_LIFE).astype(float)
+                    weight = data.recency(used[known], _HALF_LIFE).astype(float)
                     draws = max(_FEWEST_DRAWS, preset.epochs * (len(known) - seen))
                     drawn = random.choice(known, draws, p=weight / weight.sum())
                     network.learn(sequences, fixers, drawn)
                     seen = len(known)
                 if len(part):
                     rows = network.probabilities(sequences[np.searchsorted(used, part)])
-                    opinions += [BaseModelScores(people, row) for row in rows]
+                    all_scores += [BaseModelScores(people, row) for row in rows]
         weights = {name: weight.numpy() for name, weight in network.state_dict().items()}
-        return replace(model, weights=weights), opinions
+        return replace(model, weights=weights), all_scores
 
-    def opinion(self, evidence: FeatureStore, case: Example) -> BaseModelScores:
-        is_whole = case.report.description is not None or not len(case.text.lines)
-        report = case.report if is_whole else evidence.whole(case.text.row)
-        sequences = self._sequences(evidence, [case], [_stems(report, self.preset)])
+    def predict(self, features: FeatureStore, example: Example) -> BaseModelScores:
+        is_whole = example.report.description is not None or not len(example.text.lines)
+        report = example.report if is_whole else features.with_description(example.text.row)
+        sequences = self._sequences(features, [example], [_stems(report, self.preset)])
         return BaseModelScores(self.people, self._network.probabilities(sequences)[0])
 
     @cached_property
     def _network(self) -> "Network":
         import torch
 
-        from triagebot.tasks.fixers.msdbt_network import Network
+        from triagebot.tasks.fixers.msdbt.network import Network
 
         network = Network(self.preset, self.word_vectors, len(self.people))
         network.load_state_dict({name: torch.from_numpy(w) for name, w in self.weights.items()})
         return network
 
     def _sequences(
-        self, evidence: FeatureStore, cases: Sequence[Example], texts: Sequence[list[int]]
+        self, features: FeatureStore, examples: Sequence[Example], texts: Sequence[list[int]]
     ) -> Array:
         """For each case its known words, then who made the latest fixes in its component."""
         preset = self.preset
-        number = {evidence.timeline.person(name): n for n, name in enumerate(self.people, 1)}
-        sequences = np.zeros((len(cases), preset.tokens + preset.community), np.int64)
-        for sequence, case, text in zip(sequences, cases, texts, strict=True):
+        number = {features.timeline.person(name): n for n, name in enumerate(self.people, 1)}
+        sequences = np.zeros((len(examples), preset.tokens + preset.community), np.int64)
+        for sequence, example, text in zip(sequences, examples, texts, strict=True):
             places = np.searchsorted(self.keys, text)
             words = places[places < np.searchsorted(self.keys, text, side="right")] + 1
             sequence[: len(words)] = words
-            fixes = recent(evidence, case, Scope.COMPONENT, EventType.FIXED, 5 * preset.community)
+            fixes = recent(
+                features, example, Scope.COMPONENT, EventType.FIXED, 5 * preset.community
+            )
             community = [number[code] for code in fixes[:, SUBJECT].tolist() if code in number]
             community = community[-preset.community :]
             sequence[len(sequence) - len(community) :] = community
