@@ -22,7 +22,7 @@ from benchmarks import corpus
 from triagebot.arrays import Array
 from triagebot.config import Config
 from triagebot.features.store import FeatureStore
-from triagebot.ml.calibration import sigmoid
+from triagebot.ml.activations import sigmoid
 from triagebot.ml.sparse_features import SparseVectorizer
 from triagebot.tasks.severity.elm import Elm, Inputs
 from triagebot.tasks.severity.few_labels.self_training import rounds, self_trained

@@ -16,7 +16,8 @@ from triagebot.features.accounts import Accounts
 from triagebot.features.outcomes import Outcomes
 from triagebot.features.store import FeatureStore
 from triagebot.ml.sparse_features import SparseVectorizer
-from triagebot.tasks.fixers.gcn import Gcn, Graph
+from triagebot.tasks.fixers.gcn import Gcn
+from triagebot.tasks.fixers.receptive_field import Graph
 from triagebot.tasks.fixers.threshold_graph import FIELDS, edge_weights, node_vectors
 
 FOLDS = 10

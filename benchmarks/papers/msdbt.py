@@ -50,10 +50,10 @@ def participants(data: TrainingSet, positions: Array, people: tuple[str, ...]) -
     return took_part[:, [timeline.person(name) for name in people]]
 
 
-def scores_of(all_scores: Sequence[BaseModelScores], people: Sequence[str]) -> Array:
+def scores_of(out_of_fold: Sequence[BaseModelScores], people: Sequence[str]) -> Array:
     """Opinions by people. Someone whom a round did not know yet scores zero."""
-    scores = np.zeros((len(all_scores), len(people)))
-    for row, base_scores in zip(scores, all_scores, strict=True):
+    scores = np.zeros((len(out_of_fold), len(people)))
+    for row, base_scores in zip(scores, out_of_fold, strict=True):
         theirs, ours = shared_classes(base_scores.people, people)
         row[ours] = base_scores.probabilities[theirs]
     return scores
@@ -64,7 +64,7 @@ def run(data: TrainingSet) -> None:
     fixed = np.flatnonzero([name is not None for name in names])
     corpus.require(len(fixed), 100, "reports fixed by a person")
     positions = fixed[len(fixed) * 4 // 5 :]
-    model, all_scores = MsdbtModel.fit(data, positions)
+    model, out_of_fold = MsdbtModel.fit(data, positions)
     fixers = np.array([model.people.index(n) if n in model.people else -1 for n in names])
     filed = [example.report for example in data.examples]
     bare = [Report(id=r.id, created=r.created, summary="") for r in filed]
@@ -73,7 +73,7 @@ def run(data: TrainingSet) -> None:
         for b, r in zip(bare, filed, strict=True)
     ]
     methods = {
-        "MSDBT": scores_of(all_scores, model.people),
+        "MSDBT": scores_of(out_of_fold, model.people),
         "SVM on the text, as in the paper": svm(data, bare, fixers, positions),
         "SVM on the text, product and component": svm(data, placed, fixers, positions),
     }
@@ -97,9 +97,7 @@ def main() -> None:
     parser = corpus.parser(__doc__, newest=10_000)
     parser.add_argument("--preset", lists=list(PRESETS), default="small")
     options = parser.parse_args()
-    config = corpus.WITHOUT_ENCODER.model_copy(
-        update={"fixers": FixerSettings(msdbt=options.preset)}
-    )
+    config = corpus.WITHOUT_ENCODER.with_settings(FixerSettings(msdbt=options.preset))
     with corpus.experiment() as state:
         reports = corpus.read_corpus(options.corpus, options.newest)
         with corpus.features_of(reports, config, state) as features:

@@ -7,7 +7,7 @@ from triagebot.ml.training_set import TrainingSet
 
 @pytest.fixture
 def training_set_of(tmp_path_factory):
-    """Makes the lesson of some reports, under these sections of the config."""
+    """Makes the training set of some reports, under these sections of the config."""
     histories = []
 
     def make(reports, **sections):

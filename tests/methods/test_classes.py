@@ -8,6 +8,7 @@ from tests.methods.trackers import nonsense, report
 from triagebot.tasks.fixers.graph import GraphModel
 from triagebot.tasks.fixers.model import FixerModel
 from triagebot.tasks.fixers.msdbt import MsdbtModel
+from triagebot.tasks.interface import Query
 
 SMALL = {"fixers": {"msdbt": "small"}}
 NETWORKS = pytest.mark.parametrize("network", [GraphModel, MsdbtModel])
@@ -23,7 +24,7 @@ def fixed_by(fixers, **fields):
 @NETWORKS
 def test_a_later_newcomer_is_known_only_to_the_final_model(training_set_of, network):
     reports = fixed_by(["ana", "ben"] * 20 + ["cy"] * 20)
-    # Filed before the opinion, and fixed after it.
+    # Filed before the prediction, and fixed after it.
     reports[29] = replace(reports[29], assignee="cy", resolved=reports[45].created)
     without = [replace(r, assignee="ana") if r.assignee == "cy" else r for r in reports]
     (model, (base_scores,)), (_, (other,)) = (
@@ -42,13 +43,14 @@ def test_a_later_newcomer_is_known_only_to_the_final_model(training_set_of, netw
 @NETWORKS
 def test_a_round_from_before_the_first_fix_knows_nobody(training_set_of, network):
     data = training_set_of(fixed_by(["ana", "ben"] * 20, days_to_fix=100), **SMALL)
-    model, all_scores = network.fit(data, np.arange(20, 40))
-    assert [len(base_scores.probabilities) for base_scores in all_scores] == [0] * 20
+    model, out_of_fold = network.fit(data, np.arange(20, 40))
+    assert [len(base_scores.probabilities) for base_scores in out_of_fold] == [0] * 20
     assert set(model.people) == {"ana", "ben"}
 
 
 def test_fixes_without_a_closing_time_are_trained_on_and_answered(training_set_of):
     reports = [replace(r, resolved=None) for r in fixed_by(["ana", "ben"] * 60, reporter="ana")]
     data = training_set_of(reports)
-    fixers = FixerModel.fit(data).model.answer(data.features, data.examples[-1], 3)
-    assert [fixer.name for fixer in fixers] == ["ana"]
+    query = Query(reports[-1], reports[-1].created, 3, {})
+    fixers = FixerModel.fit(data).model.predict(data.features, data.examples[-1], query)
+    assert [fixer.value for fixer in fixers] == ["ana"]

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 from tests.methods.trackers import nonsense, report, token_vectors
 from triagebot.arrays import pack, unpack
 from triagebot.errors import UserError
-from triagebot.tasks.duplicates.d_bbas import Signals
+from triagebot.tasks.duplicates.d_bbas import SIGNAL_FEATURES, Signals
 from triagebot.tasks.duplicates.d_bbas.doc2vec import Doc2Vec
 from triagebot.tasks.duplicates.d_bbas.network import Tower
 from triagebot.tasks.duplicates.d_bbas.siamese import Siamese
@@ -109,28 +109,29 @@ def test_the_classic_features_of_a_pair_worked_out_by_hand(training_set_of):
     found = Signals.fit(data, 0).columns(data.features, data.examples[2], np.array([0, 1]))
     rare, common = np.log(4 / 2), np.log(4 / 3)  # held by one older report, and by both
     wanted = {
-        "word overlap": 2 * 3 / (4 + 6),
-        "word pair overlap": 2 * 1 / (3 + 5),
-        "word triple overlap": 0,
-        "stem overlap": 2 * 4 / (4 + 6),
-        "stem pair overlap": 2 * 2 / (3 + 5),
-        "summary stem overlap": 2 * 2 / (2 + 3),
-        "summary letters overlap": 2 * 9 / (13 + 16),
-        "weighted overlap": 2 * 4 * rare / (9 * rare + common),
-        "weighted cosine": 4 * rare**2 / np.sqrt(4 * rare**2 * (5 * rare**2 + common**2)),
-        "length difference": 2 / 6,
-        "information difference": (rare + common) / (5 * rare + common),
-        "name overlap": 1,
-        "number overlap": 2 * 1 / (1 + 2),
+        "word_overlap": 2 * 3 / (4 + 6),
+        "word_pair_overlap": 2 * 1 / (3 + 5),
+        "word_triple_overlap": 0,
+        "stem_overlap": 2 * 4 / (4 + 6),
+        "stem_pair_overlap": 2 * 2 / (3 + 5),
+        "summary_stem_overlap": 2 * 2 / (2 + 3),
+        "summary_letters_overlap": 2 * 9 / (13 + 16),
+        "weighted_overlap": 2 * 4 * rare / (9 * rare + common),
+        "weighted_cosine": 4 * rare**2 / np.sqrt(4 * rare**2 * (5 * rare**2 + common**2)),
+        "length_difference": 2 / 6,
+        "information_difference": (rare + common) / (5 * rare + common),
+        "name_overlap": 1,
+        "number_overlap": 2 * 1 / (1 + 2),
         "numbers": np.log(1 + 3),
-        "numbers contained": 1,
-        "same component": 1,
-        "same version": 0,
-        "reports between": np.log(1 + 1),
+        "numbers_contained": 1,
+        "same_component": 1,
+        "same_version": 0,
+        "reports_between": np.log(1 + 1),
     }
     assert len(found) == 25
-    assert {name: float(found[f"classic {name}"][0]) for name in wanted} == pytest.approx(wanted)
-    assert found["classic stem overlap"][1] == 0
+    assert found.keys() == set(SIGNAL_FEATURES["classic"])
+    assert {name: float(found[f"classic_{name}"][0]) for name in wanted} == pytest.approx(wanted)
+    assert found["classic_stem_overlap"][1] == 0
 
 
 def test_training_and_answering_see_the_same_and_an_edit_is_noticed(training_set_of, topical):
@@ -145,7 +146,7 @@ def test_training_and_answering_see_the_same_and_an_edit_is_noticed(training_set
     np.testing.assert_equal(live(unpack(pack(learnt), Signals), reports[-1]), in_training)
     edited = live(learnt, replace(reports[-1], description=reports[0].description))
     assert edited["doc2vec"][0] == pytest.approx(1)
-    assert edited["classic word triple overlap"][0] == 1
+    assert edited["classic_word_triple_overlap"][0] == 1
 
 
 def test_with_no_part_there_are_no_features(training_set_of):

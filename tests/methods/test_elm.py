@@ -3,12 +3,12 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy import sparse
-from triagebot.config.questions import SeveritySettings
 
 from triagebot.tasks.severity.decision import choose, cost_matrix
 from triagebot.tasks.severity.elm import Elm, Inputs
 from triagebot.tasks.severity.few_labels.self_training import fuzziness, rounds, self_trained
 from triagebot.tasks.severity.scale import MINOR, NORMAL, SEVERE, Scale
+from triagebot.tasks.severity.settings import SeveritySettings
 
 fit = partial(Elm.fit, units=20, ridge=1.0)
 

@@ -5,8 +5,14 @@ from scipy.special import softmax
 
 from benchmarks.papers.gcn import normalised
 from tests.methods.trackers import report
-from triagebot.tasks.fixers.gcn import Gcn, Graph
-from triagebot.tasks.fixers.threshold_graph import FIELDS, edge_weights, joined, node_vectors
+from triagebot.tasks.fixers.gcn import Gcn
+from triagebot.tasks.fixers.receptive_field import Graph
+from triagebot.tasks.fixers.threshold_graph import (
+    FIELDS,
+    ThresholdGraph,
+    edge_weights,
+    node_vectors,
+)
 
 PATH = sparse.csr_array(np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32))
 
@@ -72,8 +78,8 @@ def test_node_vectors_have_the_cosines_worked_out_by_hand(data):
 @pytest.mark.parametrize("weighted", [True, False])
 def test_a_report_is_joined_to_those_at_least_alpha_alike(data, alpha, rows, weighted):
     example = data.examples[5]
-    found = joined(
-        data.features, example.report, example.text.term_counts, example.near, alpha, weighted
+    found = ThresholdGraph(alpha, weighted).edges(
+        data.features, example.report, example.text.term_counts, example.near
     )
     wanted = {row: COSINES[row] if weighted else 1 for row in rows}
     assert dict(zip(*found, strict=True)) == pytest.approx(wanted)
@@ -82,7 +88,7 @@ def test_a_report_is_joined_to_those_at_least_alpha_alike(data, alpha, rows, wei
 
 def test_the_first_report_is_joined_to_nothing(data):
     example = data.examples[0]
-    rows, weights = joined(
-        data.features, example.report, example.text.term_counts, example.near, 0.1, True
+    rows, weights = ThresholdGraph(0.1, True).edges(
+        data.features, example.report, example.text.term_counts, example.near
     )
     assert len(rows) == len(weights) == 0

@@ -28,8 +28,8 @@ def by_words(count):
     ]
 
 
-def share_right(all_scores, reports):
-    named = [base_scores.people[base_scores.probabilities.argmax()] for base_scores in all_scores]
+def share_right(out_of_fold, reports):
+    named = [base_scores.people[base_scores.probabilities.argmax()] for base_scores in out_of_fold]
     return np.mean([name == one.assignee for name, one in zip(named, reports, strict=True)])
 
 
@@ -67,8 +67,8 @@ def test_the_published_size_learns_from_one_batch():
 def test_it_learns_from_the_words_and_answers_alike_once_stored(training_set_of):
     reports = by_words(100)
     data = training_set_of(reports, **SMALL)
-    model, all_scores = MsdbtModel.fit(data, np.arange(80, 100))
-    assert share_right(all_scores, reports[80:]) > 0.9
+    model, out_of_fold = MsdbtModel.fit(data, np.arange(80, 100))
+    assert share_right(out_of_fold, reports[80:]) > 0.9
 
     stored = pack(model)
     assert b"uibx" not in stored
@@ -82,19 +82,19 @@ def test_it_learns_from_the_words_and_answers_alike_once_stored(training_set_of)
 def test_it_learns_from_the_community(training_set_of):
     sides = np.random.default_rng(0).integers(2, size=100)
     reports = [report(n, "", component=str(k), fixer=PEOPLE[k]) for n, k in enumerate(sides)]
-    _, all_scores = MsdbtModel.fit(training_set_of(reports, **SMALL), np.arange(80, 100))
-    assert share_right(all_scores, reports[80:]) > 0.9
+    _, out_of_fold = MsdbtModel.fit(training_set_of(reports, **SMALL), np.arange(80, 100))
+    assert share_right(out_of_fold, reports[80:]) > 0.9
 
 
-def test_an_opinion_knows_no_fix_that_came_after_the_filing(training_set_of):
+def test_an_out_of_fold_prediction_knows_no_fix_that_came_after_the_filing(training_set_of):
     reports = by_words(50)
     reports[30] = replace(reports[30], resolved=reports[45].created)
     other = [
         replace(one, assignee=BEN if one.assignee == ANA else ANA) if n in (30, 40) else one
         for n, one in enumerate(reports)
     ]
-    all_scores = []
+    out_of_fold = []
     for history in reports, other:
         _, (base_scores,) = MsdbtModel.fit(training_set_of(history, **SMALL), np.array([40]))
-        all_scores.append(dict(zip(base_scores.people, base_scores.probabilities, strict=True)))
-    assert all_scores[0] == all_scores[1]
+        out_of_fold.append(dict(zip(base_scores.people, base_scores.probabilities, strict=True)))
+    assert out_of_fold[0] == out_of_fold[1]

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 from model_store import ModelStore
 from tests.configs import make_config
 from tests.methods.trackers import token_vectors
+from tests.models.trackers import levels
 from triagebot.demo.sample import generate
 from triagebot.features.text import encoder
 from triagebot.storage.history import History
 from triagebot.tasks.engine import Engine
 from triagebot.tasks.model import Model
 
-# The three questions are learnt apart, so one training tries a setting of each.
+# The three tasks are learnt apart, so one training tries a setting of each.
 SETTINGS = {
     "classic, threshold graph, self-training": lambda donor: {
         "duplicates": {"signals": ["classic"]},
@@ -52,9 +53,14 @@ def donor(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def answer(tmp_path_factory):
+def state(tmp_path_factory):
+    return tmp_path_factory.mktemp("state")
+
+
+@pytest.fixture(scope="module")
+def answer(state):
     """Trains under some settings, and answers with the model as another engine loads it."""
-    sample, state = generate(size=400), tmp_path_factory.mktemp("state")
+    sample = generate(size=400)
 
     def answer(sections):
         config = make_config(state_dir=state, encoder={"model": "stand-in"}, **sections)
@@ -68,7 +74,7 @@ def answer(tmp_path_factory):
         engine.refresh()
         suggestion = engine.suggest(sample.duplicate)
         assert suggestion == trainer.suggest(sample.duplicate)
-        assert suggestion.duplicates[0].id == sample.original.id
+        assert suggestion.of("duplicates")[0].value == sample.original.id
         return suggestion
 
     with pytest.MonkeyPatch.context() as patch, closing(History(state)) as history:
@@ -86,12 +92,21 @@ def by_default(answer):
 
 
 @pytest.mark.parametrize("settings", SETTINGS)
-def test_a_setting_changes_the_answer_to_its_question(answer, by_default, donor, settings):
+def test_a_setting_changes_the_answer_to_its_task(answer, by_default, donor, settings):
     suggestion = answer(SETTINGS[settings](donor))
-    assert suggestion.duplicates != by_default.duplicates
-    assert suggestion.fixers != by_default.fixers
-    assert suggestion.severity.probabilities != by_default.severity.probabilities
+    assert suggestion.of("duplicates") != by_default.of("duplicates")
+    assert suggestion.of("fixers") != by_default.of("fixers")
+    assert {p.value: p.probability for p in levels(suggestion)} != {
+        p.value: p.probability for p in levels(by_default)
+    }
 
 
 def test_without_a_change_of_settings_the_answer_stays(answer, by_default):
     assert replace(answer({}), model=by_default.model) == by_default
+
+
+def test_a_model_serves_on_after_its_methods_are_switched_off(answer, donor, state):
+    answer(SETTINGS["doc2vec, msdbt, donor"](donor))
+    config = make_config(state_dir=state, encoder={"model": "stand-in"})
+    _, files = ModelStore(config.models_dir).load_active()
+    assert Model.from_files(files, config).by_task["fixers"].msdbt

@@ -90,3 +90,16 @@ def test_a_folder_without_a_history_is_refused_and_left_alone(tmp_path):
     with pytest.raises(UserError, match=r"severity\.donor: .* holds no history"):
         donor_reports(tmp_path, 0)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_history_that_cannot_be_written_is_blamed_on_the_setting(tmp_path):
+    History(tmp_path).close()
+    (tmp_path / "history.sqlite-wal").mkdir()  # unlike a file mode, this stops root too
+    with pytest.raises(UserError, match=r"^severity\.donor: .* for reading and writing"):
+        donor_reports(tmp_path, 0)
+
+
+def test_a_damaged_history_is_blamed_on_the_setting(tmp_path):
+    (tmp_path / "history.sqlite").write_text("not a database" * 100)
+    with pytest.raises(UserError, match=r"^severity\.donor: .* is damaged"):
+        donor_reports(tmp_path, 0)

@@ -41,7 +41,7 @@ def lines_run_on_links(folder, original_of):
     try:
         engine.use(*Model.fit(engine.features, day(400)), "v1")
         for asked in reports[-20:]:
-            assert engine.suggest(asked.as_filed(), now=day(400)).duplicates
+            assert engine.suggest(asked.as_filed(), now=day(400)).of("duplicates")
     finally:
         sys.settrace(tracer)
     return lines
@@ -88,5 +88,5 @@ def test_the_original_is_that_of_a_plain_walk_whatever_was_asked_before(tmp_path
 def test_a_chain_that_leaves_the_history_ends_at_its_last_held_report(tmp_path):
     engine = engine_for(tmp_path, [duplicate(n, n - 1, n + 0.5) for n in range(5, 9)])
     engine.use(*Model.fit(engine.features, day(20)), "v1")
-    found = engine.suggest(report(10, "printer jams on model x8")).duplicates
-    assert [duplicate.id for duplicate in found] == ["5"]
+    found = engine.suggest(report(10, "printer jams on model x8")).of("duplicates")
+    assert [duplicate.value for duplicate in found] == ["5"]

@@ -1,8 +1,8 @@
-"""A reason is true, and taken from the evidence."""
+"""A reason is true, and taken from the history."""
 
 import pytest
 
-from tests.models.trackers import day, report, trained
+from tests.models.trackers import day, levels, report, trained
 from triagebot.storage.predictions import Reason
 
 FILLER = ["login times out", "export loses colours", "search is slow", "fonts look blurred"]
@@ -29,8 +29,10 @@ def ask(engine, summary):
 
 def test_it_names_the_shared_words_and_the_similar_fixes(engine):
     answer = ask(engine, "Fire in the printer")
-    assert answer.duplicates[0].reasons == (Reason('both mention "fire", "printer"'),)
-    assert next(fixer for fixer in answer.fixers if fixer.name == "ann").reasons == (
+    assert answer.of("duplicates")[0].reasons == (
+        Reason('both mention "fire", "printer"', plain="they share uncommon words"),
+    )
+    assert next(fixer for fixer in answer.of("fixers") if fixer.value == "ann").reasons == (
         Reason("recently fixed the similar", ("40", "41")),
         Reason("took 2 of the last 30 fixed reports in this component"),
     )
@@ -38,15 +40,18 @@ def test_it_names_the_shared_words_and_the_similar_fixes(engine):
 
 def test_a_report_like_no_other_has_no_similar_ones_in_its_reasons(engine):
     answer = ask(engine, "Just one line")
-    reasons = [*answer.severity.reasons, *(r for fixer in answer.fixers for r in fixer.reasons)]
+    reasons = [
+        *levels(answer)[0].reasons,
+        *(r for fixer in answer.of("fixers") for r in fixer.reasons),
+    ]
     assert reasons and not any(reason.reports for reason in reasons)
 
 
 def test_a_duplicate_gives_way_to_its_original(engine):
-    first = ask(engine, "flames in the tray").duplicates[0]
-    assert (first.id, first.reasons[0]) == ("40", Reason("it resembles the duplicate", ("42",)))
+    first = ask(engine, "flames in the tray").of("duplicates")[0]
+    assert (first.value, first.reasons[0]) == ("40", Reason("it resembles the duplicate", ("42",)))
 
 
 def test_the_severity_reason_counts_the_neighbours_that_agree(engine):
-    reason = ask(engine, "search is slow").severity.reasons[0]
+    reason = levels(ask(engine, "search is slow"))[0].reasons[0]
     assert reason == Reason("10 of the 10 most similar reports are normal, such as", ("38", "34"))

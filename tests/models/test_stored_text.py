@@ -1,4 +1,4 @@
-"""Stored readings and edges are used only if they are sound and come from the present encoder."""
+"""Stored encodings and edges are used only if they are sound and come from the present encoder."""
 
 import shutil
 import sqlite3
@@ -67,7 +67,7 @@ def test_a_process_with_the_old_encoder_leaves_nothing_for_the_new(tmp_path, fol
     old = with_encoder(tmp_path, folder)
     change_tokenizer(folder)
     new = with_encoder(tmp_path, folder)
-    before = computed(old)  # it stores its edges after the new readings
+    before = computed(old)  # it stores its edges after the new encodings
     wanted = computed(with_encoder(tmp_path / "fresh", folder))
     np.testing.assert_equal(computed(new), wanted)
     assert not np.array_equal(before[-1][3], wanted[-1][3])
@@ -86,7 +86,7 @@ def test_a_running_engine_follows_the_encoder_and_outlives_its_files(tmp_path, f
 
 
 @pytest.mark.parametrize("what", ["encoder", "text"])
-def test_reading_ahead_does_not_count_stale_readings(tmp_path, folder, read, what):
+def test_precomputing_does_not_count_stale_encodings(tmp_path, folder, read, what):
     config = make_config(state_dir=tmp_path, encoder={"model": str(folder)})
     with closing(History(tmp_path)) as history:
         history.store(REPORTS)

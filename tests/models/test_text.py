@@ -60,7 +60,7 @@ def test_the_gist_keeps_each_word_once(text, expected):
 )
 def test_reports_in_other_languages_are_matched(tmp_path, older, new):
     engine = trained(tmp_path, [report(n, summary) for n, summary in enumerate(older)])
-    assert engine.suggest(report(9, new)).duplicates[0].id == "0"
+    assert engine.suggest(report(9, new)).of("duplicates")[0].value == "0"
 
 
 def test_a_template_is_dropped_only_once_it_has_become_one(tmp_path):
@@ -91,9 +91,9 @@ def test_an_older_report_imported_later_is_found_and_a_purged_one_is_not(tmp_pat
     history.store([report(1, "scanner smokes")])
     history.purge(["5"])
     engine.features.catch_up()
-    found = engine.suggest(report(9, "scanner smokes and printer jams")).duplicates
-    assert [duplicate.id for duplicate in found] == ["1", "6"]
-    assert [d.id for d in engine.suggest(report(3, "login fails")).duplicates] == ["1"]
+    found = engine.suggest(report(9, "scanner smokes and printer jams")).of("duplicates")
+    assert [duplicate.value for duplicate in found] == ["1", "6"]
+    assert [d.value for d in engine.suggest(report(3, "login fails")).of("duplicates")] == ["1"]
 
 
 def test_the_word_index_stays_right_and_is_never_rebuilt_whole(monkeypatch):
@@ -137,10 +137,10 @@ def test_a_large_import_is_read_at_once_and_a_small_one_when_it_is_needed(tmp_pa
 def test_an_answer_sees_an_older_report_s_new_text(tmp_path):
     asked = report(9, "scanner smokes")
     engine = trained(tmp_path, [report(5, "printer jams"), report(6, "login fails"), asked])
-    assert engine.suggest(asked).duplicates[0].id == "6"
+    assert engine.suggest(asked).of("duplicates")[0].value == "6"
     engine.features.history.store([report(5, "scanner smokes")])
     engine.refresh()
-    assert engine.suggest(asked).duplicates[0].id == "5"
+    assert engine.suggest(asked).of("duplicates")[0].value == "5"
 
 
 def test_an_answer_leaves_edges_only_for_the_stored_text(tmp_path):
@@ -159,15 +159,15 @@ def test_reports_filed_in_one_instant_keep_their_order(tmp_path):
     first = report(1, "printer jams")
     engine = trained(tmp_path, [])
     engine.add([first, second := replace(first, id="2")])
-    assert engine.suggest(first).duplicates == ()
-    assert [duplicate.id for duplicate in engine.suggest(second).duplicates] == ["1"]
+    assert engine.suggest(first).of("duplicates") == ()
+    assert [duplicate.value for duplicate in engine.suggest(second).of("duplicates")] == ["1"]
 
 
 def test_the_encoder_matches_reports_that_share_no_word(tmp_path):
     older = ["program freezes at launch", "wrong colour in toolbar", "invoice total is too high"]
     reports = [report(n, summary) for n, summary in enumerate(older)]
     engine = trained(tmp_path, reports, encoder={"enabled": True})
-    assert engine.suggest(report(9, "app hangs during startup")).duplicates[0].id == "0"
+    assert engine.suggest(report(9, "app hangs during startup")).of("duplicates")[0].value == "0"
 
 
 def test_the_title_s_vector_stays_closer_to_the_title_than_the_whole_text_s():
@@ -184,6 +184,6 @@ def test_the_encoder_is_read_from_a_folder(tmp_path):
     np.testing.assert_array_equal(ours, encoder.open_encoder(STOCK).vectors("printer jams", ""))
 
 
-def test_a_missing_encoder_is_an_error_with_its_mend(tmp_path):
+def test_a_missing_encoder_is_an_error_with_its_remedy(tmp_path):
     with pytest.raises(UserError, match=r"encoder\.enabled = false"):
         engine_for(tmp_path, [report(1, "fault")], encoder={"model": str(tmp_path)})

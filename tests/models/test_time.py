@@ -13,7 +13,7 @@ import pytest
 from msgspec.structs import replace
 
 from adapters.report import Change, Comment
-from tests.models.trackers import day, engine_for, report, trained
+from tests.models.trackers import day, engine_for, levels, report, trained
 from triagebot.demo.sample import DEVELOPERS, generate
 from triagebot.features.context import recent
 from triagebot.features.event_logs import ROW
@@ -24,6 +24,7 @@ from triagebot.ml.training_set import TrainingSet
 from triagebot.tasks.duplicates.pairs import pairs_of
 from triagebot.tasks.fixers import graph
 from triagebot.tasks.fixers.candidates import candidates_for
+from triagebot.tasks.interface import Query
 from triagebot.tasks.model import Model
 from triagebot.tasks.severity.elm import Elm
 from triagebot.tasks.severity.model import SeverityModel
@@ -35,8 +36,9 @@ SAMPLE = generate(size=500)
 def whole(tmp_path_factory):
     engine = engine_for(tmp_path_factory.mktemp("whole"), SAMPLE.reports)
     card, files = engine.fit(SAMPLE.end)
-    engine.use(model := Model.from_files(files), card, "v1")
-    assert model.duplicates.ranker.weights and model.fixers.ranker.weights and model.fixers.graph
+    engine.use(model := Model.from_files(files, engine.features.config), card, "v1")
+    duplicates, fixers = model.by_task["duplicates"], model.by_task["fixers"]
+    assert duplicates.ranker.weights and fixers.ranker.weights and fixers.graph
     return engine, model
 
 
@@ -44,12 +46,12 @@ def view(engine, model, report):
     """The features of all three models, and the suggestion."""
     features = engine.features
     example = features.example(report, report.created.timestamp())
-    pairs = pairs_of(features, example, model.duplicates.signals).candidate_list
-    people = candidates_for(features, example, [], np.zeros(0, int)).candidate_list
+    pairs = pairs_of(features, example, model.by_task["duplicates"].signals).candidate_list
+    people = candidates_for(features, example, {}, np.zeros(0, int)).candidate_list
     arrays = [pairs.features, pairs.context, people.features, people.context]
     arrays += (
-        model.severity.featurizer(features, [example]).dense,
-        model.fixers.graph.predict(features, example).probabilities,
+        model.by_task["severity"].featurizer(features, [example]).dense,
+        model.by_task["fixers"].graph.predict(features, example).probabilities,
     )
     return arrays, msgspec.to_builtins(engine.suggest(report))
 
@@ -148,9 +150,9 @@ def test_the_daemon_computes_the_features_that_training_does(
     examples = {example.report.id: example for example in TrainingSet(features, np.inf).examples}
 
     def as_in_training(example):
-        model.duplicates.answer(features, example, 10)
-        model.severity.answer(features, example, None)
-        model.fixers.answer(features, example, 10)
+        query = Query(example.report, example.report.created, 10, {})
+        for task_model in model.by_task.values():
+            task_model.predict(features, example, query)
 
     daemon = engine_for(tmp_path / "daemon", [])
     daemon.use(model, engine.card, "v1")
@@ -177,10 +179,10 @@ def test_candidates_closed_as_duplicates_since_give_way_to_their_original_once(t
     twins = [report(n, "printer jams", **closed) for n in (2, 3)]
     engine = trained(tmp_path, [report(1, "paper is stuck"), *twins])
     then, today = (engine.suggest(report(4, "printer jams"), now=day(n)) for n in (4, 30))
-    assert {duplicate.id for duplicate in then.duplicates} == {"1", "2", "3"}
-    (original,) = today.duplicates
-    assert original.id == "1"
-    assert original.probability == pytest.approx(sum(d.probability for d in then.duplicates))
+    assert {duplicate.value for duplicate in then.of("duplicates")} == {"1", "2", "3"}
+    (original,) = today.of("duplicates")
+    assert original.value == "1"
+    assert original.probability == pytest.approx(sum(d.probability for d in then.of("duplicates")))
 
 
 @pytest.mark.parametrize("most", [1, 2, 3, 10])
@@ -217,7 +219,7 @@ def test_the_graph_reaches_back_no_further_than_the_learning_span(whole, monkeyp
         features.neighbours, "edges", lambda rows: reached.extend(rows) or edges(rows)
     )
     example = features.example(SAMPLE.severe, SAMPLE.severe.created.timestamp())
-    model.fixers.graph.predict(features, example)
+    model.by_task["fixers"].graph.predict(features, example)
     assert example.near.rows[:6].min() < len(SAMPLE.reports) - 50 <= min(reached)
 
 
@@ -256,7 +258,8 @@ def test_a_past_that_the_tracker_corrects_leaves_no_trace(whole, tmp_path):
 
 def test_answering_does_without_torch(whole, tmp_path):
     _, model = whole
-    (tmp_path / "model").write_bytes(*model.files().values())
+    for name, content in model.files().items():
+        (tmp_path / name).write_bytes(content)
     probe = f"""
 import sys
 from pathlib import Path
@@ -264,9 +267,10 @@ from tests.models.trackers import engine_for
 from triagebot.demo.sample import generate
 from triagebot.tasks.model import Model
 sample, folder = generate(size=100), Path({str(tmp_path)!r})
-model = Model.from_files({{"model.msgpack": (folder / "model").read_bytes()}})
-answer = model.suggest(engine_for(folder, sample.reports).features, sample.vague, sample.end, 3)
-print(len(answer.duplicates), len(answer.fixers), "torch" in sys.modules)
+features = engine_for(folder, sample.reports).features
+files = {{path.name: path.read_bytes() for path in folder.glob("*.msgpack")}}
+answer = Model.from_files(files, features.config).suggest(features, sample.vague, sample.end, 3)
+print(len(answer.of("duplicates")), len(answer.of("fixers")), "torch" in sys.modules)
 """
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", probe], cwd=root) == b"3 3 False\n"
@@ -278,13 +282,16 @@ def test_a_report_answered_late_does_not_see_its_own_triage(whole, tmp_path):
     other = engine_for(tmp_path, [r.as_filed() if r is asked else r for r in SAMPLE.reports])
     other.use(model, engine.card, "v1")
     ours, theirs = (e.suggest(asked.as_filed(), now=SAMPLE.end) for e in (engine, other))
-    assert [f.name for f in ours.fixers] == [f.name for f in theirs.fixers]
-    assert_same(ours.severity.probabilities, theirs.severity.probabilities)
+    assert [f.value for f in ours.of("fixers")] == [f.value for f in theirs.of("fixers")]
+    assert_same(*({p.value: p.probability for p in levels(one)} for one in (ours, theirs)))
 
 
 def test_its_own_level_priority_and_assignee_do_not_sway_the_prediction(whole):
     engine, _ = whole
     swayed = replace(SAMPLE.vague, severity="critical", priority="P1", assignee=DEVELOPERS[0])
     plain, other = engine.suggest(SAMPLE.vague), engine.suggest(swayed)
-    assert plain.severity.probabilities == other.severity.probabilities
-    assert (plain.duplicates, plain.fixers) == (other.duplicates, other.fixers)
+    assert levels(plain) == levels(other)
+    assert (plain.of("duplicates"), plain.of("fixers")) == (
+        other.of("duplicates"),
+        other.of("fixers"),
+    )

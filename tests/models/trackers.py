@@ -19,6 +19,11 @@ def report(n, summary, **fields):
     return Report(id=str(n), created=day(n), summary=summary, **fields)
 
 
+def levels(suggestion):
+    """The severity predictions without the hint: the chosen level first."""
+    return [prediction for prediction in suggestion.of("severity") if prediction.kind == "level"]
+
+
 def engine_for(folder, reports, **settings):
     config = make_config(state_dir=folder, **{"encoder": {"enabled": False}, **settings})
     history = History(folder)
@@ -32,5 +37,5 @@ def trained(folder, reports, now=None, **settings):
     """An engine whose model has been through its stored form."""
     engine = engine_for(folder, reports, **settings)
     card, files = engine.fit(now or day(10_000))
-    engine.use(Model.from_files(files), card, "v1")
+    engine.use(Model.from_files(files, engine.features.config), card, "v1")
     return engine

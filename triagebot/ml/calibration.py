@@ -1,87 +1,139 @@
-"""Makes probabilities mean what they say, and finds what precision each threshold gives."""
+"""The one routine by which a task holds out examples, calibrates, finds cutoffs and refits."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 import numpy as np
-from msgspec import Struct
 
 from triagebot.arrays import Array
 from triagebot.ml.card import Cutoff, Score
+from triagebot.ml.platt import Platt
+from triagebot.ml.training_set import Split
 
-MIN_LABELS = 20  # held-out labels, below which nothing is measured or calibrated
-_FEWEST_PREDICTIONS = 8
+M = TypeVar("M")
+
+MIN_LABELS = 20  # with fewer held-out labels, nothing is scored or calibrated
+_FEWEST_PREDICTIONS = 8  # behind a cutoff
 _MOST_CUTOFFS = 150
-_PULL = 2.0  # towards leaving the probabilities as they are
 
 
-def logit(probabilities: Array) -> Array:
-    clipped = np.clip(probabilities, 1e-6, 1 - 1e-6)
-    odds: Array = np.log(clipped / (1 - clipped))
-    return odds
+@dataclass(frozen=True)
+class Labelled:
+    """Holds predicted probabilities, and for each whether it came true.
+
+    Both arrays have one shape: (examples, candidates) from a ranker, and (examples,) from a
+    binary classifier or for one kind of prediction.
+    """
+
+    probabilities: Array
+    labels: Array
+
+    def ranked(self) -> "Labelled":
+        """Sort each example's candidates, the likeliest first."""
+        order = np.argsort(-self.probabilities, axis=1, kind="stable")
+        return Labelled(
+            *(np.take_along_axis(a, order, 1) for a in (self.probabilities, self.labels))
+        )
+
+    def first_choice(self) -> "Labelled":
+        """Keep the first of each example's ranked candidates."""
+        return Labelled(self.probabilities[:, 0], self.labels[:, 0])
 
 
-def sigmoid(odds: Array) -> Array:
-    probabilities: Array = 0.5 + 0.5 * np.tanh(odds / 2)
-    return probabilities
+# Turns a model's held-out output into the predictions of one kind, at most one to an example.
+Kind = Callable[[Labelled], Labelled]
+# The same, for a kind whose probabilities follow from the other kinds' calibrators.
+DerivedKind = Callable[[Labelled, Mapping[str, Platt]], Labelled]
 
 
-def softmax(scores: Array) -> Array:
-    raised: Array = np.exp(scores - scores.max(axis=-1, keepdims=True, initial=-np.inf))
-    raised /= raised.sum(axis=-1, keepdims=True)
-    return raised
+@dataclass(frozen=True)
+class Calibrated(Generic[M]):
+    """Holds the refitted model, and what was learnt on the held-out examples."""
+
+    model: M
+    held_out: Labelled | None = None  # uncalibrated; None if there were too few labels
+    calibrators: dict[str, Platt] = field(default_factory=dict)  # by kind
+    cutoffs: dict[str, tuple[Cutoff, ...]] = field(default_factory=dict)  # by kind
 
 
-class Platt(Struct, frozen=True):
-    """A straight line in log odds (Platt, 1999). It never changes an order."""
+def fit_and_calibrate(
+    split: Split,
+    fit: Callable[[Array], M],
+    predict: Callable[[M, Array], Labelled],
+    kinds: Mapping[str, Kind],
+    *,
+    derived_kinds: Mapping[str, DerivedKind] | None = None,
+    label_count: int | None = None,
+    min_positives: int = 0,
+    margin: float = 0.0,
+    match_quantiles: bool = False,
+) -> Calibrated[M]:
+    """Fit on the older examples, calibrate on the held-out ones, and refit on all.
 
-    slope: float = 1.0
-    shift: float = 0.0
+    Args:
+        split: The indices that `fit` and `predict` are called with.
+        fit: Trains a model on some examples, which may be very few or none.
+        predict: Gives a model's output for some examples, with their labels.
+        kinds: Each gets a calibrator and cutoffs.
+        derived_kinds: Each gets cutoffs only.
+        label_count: The number that must reach `MIN_LABELS`. By default every held-out example
+            counts.
+        min_positives: A kind that came true less often is left uncalibrated.
+        margin: Calibration raises a probability only by what it finds beyond this. Use it where
+            the held-out examples are easier than new ones.
+        match_quantiles: Adapt the calibrators to the refitted model, whose probabilities may be
+            spread differently. It cannot be combined with a `margin`.
+    """
+    if margin and match_quantiles:
+        raise ValueError("quantile matching would drop the margin")
+    model, size = fit(split.all), len(split.held_out)
+    if (size if label_count is None else label_count) < MIN_LABELS:
+        return Calibrated(model)
+    held_out = predict(fit(split.train), split.held_out)
 
-    @classmethod
-    def fit(cls, probabilities: Array, labels: Array) -> "Platt":
-        from scipy.optimize import minimize
+    calibrators, calibrated = {}, {}
+    for kind, select in kinds.items():
+        raw = select(held_out)
+        if raw.labels.sum() >= min_positives:
+            calibrators[kind] = Platt.fit(raw.probabilities, raw.labels, margin)
+            calibrated[kind] = Labelled(calibrators[kind](raw.probabilities), raw.labels)
+    for kind, derive in (derived_kinds or {}).items():
+        calibrated[kind] = derive(held_out, calibrators)
+    curves = {kind: cutoffs(c.probabilities, c.labels, size) for kind, c in calibrated.items()}
 
-        odds = logit(probabilities.astype(float))
-
-        def loss(line: Array) -> float:
-            z = line[0] * odds + line[1]
-            misfit = np.sum(np.logaddexp(0, z) - labels * z)
-            return float(misfit + _PULL * ((line[0] - 1) ** 2 + line[1] ** 2 / 4))
-
-        return cls(*minimize(loss, [1.0, 0.0], bounds=[(0.1, 10), (None, None)]).x.tolist())
-
-    @classmethod
-    def matching(cls, probabilities: Array, calibrated: Array) -> "Platt":
-        """Hands a calibration on to a refitted model, which has no unseen reports left.
-
-        Its highest `probabilities` are spread as the `calibrated` ones were on the same reports.
-        """
-        marks = np.linspace(0.7, 0.995, 30)
-        ours, theirs = (logit(np.quantile(p, marks)) for p in (probabilities, calibrated))
-        slope = float(np.clip((theirs.std() + 0.01) / (ours.std() + 0.01), 0.3, 3))
-        return cls(slope, float(theirs.mean() - slope * ours.mean()))
-
-    def __call__(self, probabilities: Array) -> Array:
-        return sigmoid(self.slope * logit(probabilities.astype(float)) + self.shift)
+    if match_quantiles:
+        seen = predict(model, split.held_out)
+        calibrators = {
+            kind: Platt.matching(kinds[kind](seen).probabilities, calibrated[kind].probabilities)
+            for kind in calibrators
+        }
+    return Calibrated(model, held_out, calibrators, curves)
 
 
 def cutoffs(probabilities: Array, labels: Array, reports: int) -> tuple[Cutoff, ...]:
-    """Precision at falling thresholds, less one standard error so that luck opens no section."""
+    """Measure precision at falling thresholds. Both arrays have the shape (predictions,).
+
+    Each precision is the lower end of Wilson's interval at one standard error, so that a lucky
+    run switches no section on. Coverage is a share of `reports`.
+    """
+    from scipy.stats import binomtest, norm
+
     if len(labels) < _FEWEST_PREDICTIONS:
         return ()
-    ranked = np.sort(probabilities)[::-1]
+    ranked, confidence = np.sort(probabilities)[::-1], norm.cdf(1)
     sizes = np.geomspace(_FEWEST_PREDICTIONS, len(ranked), _MOST_CUTOFFS).round().astype(int)
     found = []
     for threshold in np.unique(ranked[sizes - 1])[::-1]:
-        made = labels[probabilities >= threshold]
-        n, share = len(made), made.mean()
-        # The lower end of Wilson's interval.
-        low = (share + 0.5 / n - np.sqrt(share * (1 - share) / n + 0.25 / n**2)) / (1 + 1 / n)
-        found.append(Cutoff(float(threshold), round(float(low), 3), round(n / reports, 4)))
+        above = labels[probabilities >= threshold]
+        test = binomtest(int(above.sum()), len(above), alternative="greater")
+        low = float(test.proportion_ci(confidence, method="wilson").low)
+        found.append(Cutoff(float(threshold), round(low, 3), round(len(above) / reports, 4)))
     return tuple(found)
 
 
-def share_score(metric: str, hits: Array, baseline_hits: Array) -> Score | None:
-    if len(hits) < MIN_LABELS:
-        return None
+def share_score(metric: str, hits: Array, baseline_hits: Array) -> Score:
+    """Score a hit rate beside a baseline's. Both masks have the shape (examples,)."""
     share = float(hits.mean())
     error = float(np.sqrt(max(share * (1 - share), 0.01) / len(hits)))
     return Score(metric, share, float(baseline_hits.mean()), len(hits), error)

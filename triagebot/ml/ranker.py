@@ -4,18 +4,17 @@ A small network scores each candidate in the light of the whole list, and a soft
 scores and a "none of these". It corrects a given first guess, so with little data it stays near it.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from types import ModuleType
-from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
 from triagebot.arrays import Array
-from triagebot.ml.calibration import softmax
-
-ABSENT = -1e4  # the score of padding
+from triagebot.ml.activations import softmax
+from triagebot.ml.calibration import Labelled
+from triagebot.ml.hyperparameters import RankerHyperparameters
+from triagebot.ml.ranker_network import ABSENT, scores
 
 
 @dataclass(frozen=True)
@@ -25,17 +24,6 @@ class CandidateList:
     features: Array  # candidates by features
     context: Array  # features of the report itself
     prior_logit: Array  # log odds of each candidate against "none"
-
-
-@dataclass(frozen=True)
-class RankerHyperparameters:
-    width: int
-    members: int  # networks whose answers are averaged
-    epochs: int
-    decay: float
-    dropout: float
-    rate: float
-    fewest_steps: int = 120
 
 
 class CandidateBatch:
@@ -83,7 +71,7 @@ class Ranker(Struct, frozen=True):
     def fit(
         cls,
         batch: CandidateBatch,
-        chosen: Array,
+        rows: Array,
         sample_weight: Array,
         hyperparameters: RankerHyperparameters,
         odds_inflated: Array | float = 1,
@@ -94,15 +82,15 @@ class Ranker(Struct, frozen=True):
         """
         from triagebot.ml.ranker_training import learn
 
-        sample = chosen[:: len(chosen) // 1000 + 1]
+        sample = rows[:: len(rows) // 1000 + 1]
         of_features = Scaling.fit(batch.features[sample][batch.prior_logit[sample] > ABSENT])
         of_context = Scaling.fit(batch.context[sample])
-        prior_logit = batch.prior_logit[chosen] + np.log(odds_inflated, dtype=np.float32).reshape(
+        prior_logit = batch.prior_logit[rows] + np.log(odds_inflated, dtype=np.float32).reshape(
             -1, 1
         )
-        inputs = of_features(batch.features[chosen]), of_context(batch.context[chosen]), prior_logit
+        inputs = of_features(batch.features[rows]), of_context(batch.context[rows]), prior_logit
         return cls(
-            learn(*inputs, batch.labels[chosen], sample_weight, hyperparameters),
+            learn(*inputs, batch.labels[rows], sample_weight, hyperparameters),
             (of_features, of_context),
         )
 
@@ -110,14 +98,13 @@ class Ranker(Struct, frozen=True):
         parts = (candidates.features, candidates.context, candidates.prior_logit)
         return self._probabilities(*(part[None].astype(np.float32) for part in parts)).ravel()
 
-    def probabilities_of(self, batch: CandidateBatch, chosen: Array) -> Array:
-        batches = np.array_split(chosen, len(chosen) // 256 + 1)
-        return np.concatenate(
-            [
-                self._probabilities(batch.features[b], batch.context[b], batch.prior_logit[b])
-                for b in batches
-            ]
-        )
+    def predict(self, batch: CandidateBatch, rows: Array) -> Labelled:
+        """Return these lists' probabilities and labels, of shape (rows, longest list)."""
+        probabilities = [
+            self._probabilities(batch.features[part], batch.context[part], batch.prior_logit[part])
+            for part in np.array_split(rows, len(rows) // 256 + 1)
+        ]
+        return Labelled(np.concatenate(probabilities), batch.labels[rows])
 
     def _probabilities(self, features: Array, context: Array, prior_logit: Array) -> Array:
         if self.weights and prior_logit.size:
@@ -129,23 +116,3 @@ class Ranker(Struct, frozen=True):
             found = np.pad(prior_logit, ((0, 0), (0, 1)))[:, None]
         probabilities: Array = softmax(found).mean(axis=1)[:, :-1]
         return probabilities
-
-
-def scores(xp: ModuleType, w: Mapping[str, Any], x: Any, context: Any, prior_logit: Any) -> Any:
-    """Lists by members by candidates, with "none" last.
-
-    The `library` is torch in training and numpy in answering, which spares the daemon 200 MB.
-    """
-    members, width = w["none out"].shape
-    hidden = (x @ w["features"] + (context @ w["context"] + w["bias"])[:, None]).clip(0)
-    apart = xp.eye(members, dtype=x.dtype)[:, None]  # each member reads its own units
-    out = (w["out"][..., None] * apart).reshape(-1, members)
-    found = (hidden @ out + x @ w["linear"] + prior_logit[..., None]).mT
-    # "None" looks at the candidates that lead.
-    lead = found.mean(1)[:, None]
-    lead = xp.exp(lead - xp.amax(lead, 2)[..., None])
-    leading = (lead / lead.sum(2)[..., None] @ hidden).reshape(-1, members, width)
-    summary = xp.einsum("bmw,mwv->bmv", leading, w["summary"])
-    summary = (summary + (context @ w["none context"]).reshape(-1, members, width)).clip(0)
-    none = (summary * w["none out"]).sum(2) + w["none bias"]
-    return xp.concatenate([found, none[..., None]], 2)

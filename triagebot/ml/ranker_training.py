@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from triagebot.arrays import Array
-from triagebot.ml.ranker import ABSENT, RankerHyperparameters, scores
+from triagebot.ml.hyperparameters import RankerHyperparameters
+from triagebot.ml.ranker_network import ABSENT, scores
 
 _BATCH = 64
 
@@ -22,10 +23,12 @@ def learn(
 ) -> dict[str, Array]:
     generator = torch.Generator().manual_seed(0)
     weights = _initial(features.shape[2], context.shape[1], hyperparameters, generator)
-    steps = max(hyperparameters.fewest_steps, hyperparameters.epochs * len(weight) // _BATCH)
-    optimiser = torch.optim.AdamW(weights.values(), weight_decay=hyperparameters.decay, fused=True)
+    steps = max(hyperparameters.min_steps, hyperparameters.epochs * len(weight) // _BATCH)
+    optimiser = torch.optim.AdamW(
+        weights.values(), weight_decay=hyperparameters.weight_decay, fused=True
+    )
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, hyperparameters.rate, steps, pct_start=0.1
+        optimiser, hyperparameters.learning_rate, steps, pct_start=0.1
     )
     wrong = ~np.column_stack([labels, ~labels.any(axis=1)])[:, None]
 

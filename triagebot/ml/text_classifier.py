@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
 from adapters.report import Report
 from triagebot.features.store import FeatureStore
-from triagebot.ml.calibration import softmax
 from triagebot.ml.sparse_features import SparseVectorizer
 
 _MARGIN_SCALE = 4  # turns an SVM's margins into something like log odds
@@ -61,7 +61,7 @@ def fit_classifier(
             margins = estimator.decision_function(inputs(reports))
             if margins.ndim == 1:  # two classes share one margin
                 margins = np.column_stack([-margins, margins])
-            probabilities = softmax(_MARGIN_SCALE * margins)
+            probabilities = softmax(_MARGIN_SCALE * margins, axis=1)
         classes = estimator.classes_.tolist()
         return [dict(zip(classes, row, strict=True)) for row in probabilities.tolist()]
 

@@ -23,6 +23,15 @@ _HELD_OUT = 0.25
 _MOST_HELD_OUT = 4000
 
 
+@dataclass(frozen=True)
+class Split:
+    """Holds indices into a task's own examples, split in time."""
+
+    train: Array
+    held_out: Array
+    all: Array  # both, and the unsettled ones after them
+
+
 class TrainingSet:
     """Cases are in filing order: first the older, then the held-out, then the unsettled."""
 
@@ -44,8 +53,11 @@ class TrainingSet:
         self.settled_end = max(waited, int(len(rows) * (1 - _MOST_UNSETTLED)))
         self.train_end = self.settled_end - min(int(self.settled_end * _HELD_OUT), _MOST_HELD_OUT)
 
-    def is_held_out(self, positions: Array) -> Array:
-        return (positions >= self.train_end) & (positions < self.settled_end)
+    def split(self, positions: Array) -> Split:
+        """Split a task's own examples, given by their rising positions in this set."""
+        held_out = (positions >= self.train_end) & (positions < self.settled_end)
+        train = np.flatnonzero(positions < self.train_end)
+        return Split(train, np.flatnonzero(held_out), np.arange(len(positions)))
 
     def recency(self, positions: Array, half_life: float) -> Array:
         """Weights that halve every `half_life` cases back, with a mean of one."""

@@ -15,15 +15,17 @@ def embedding_columns(index: CorpusIndex, text: Text, rows: Array) -> dict[str, 
     own, theirs = _without_topic(text.vector, wholes)
     mutual = theirs @ theirs.T - np.eye(len(rows))
     return {
-        "meaning": wholes @ text.vector,
-        "title meaning": titles @ text.title_vector,
-        "our title meaning": wholes @ text.title_vector,
-        "their title meaning": titles @ text.vector,
-        "particular meaning": theirs @ own,
-        "particular title meaning": their_titles @ own_title,
+        "embedding_cosine": wholes @ text.vector,
+        "title_embedding_cosine": titles @ text.title_vector,
+        "our_title_embedding_cosine": wholes @ text.title_vector,
+        "their_title_embedding_cosine": titles @ text.vector,
+        "centred_embedding_cosine": theirs @ own,
+        "centred_title_embedding_cosine": their_titles @ own_title,
         # One of a series of look-alikes is less likely to be this very bug.
-        "nearest other": mutual.max(axis=1),
-        "nearest older": (mutual * (index.filed[rows] < index.filed[rows, None])).max(axis=1),
+        "embedding_nearest_other": mutual.max(axis=1),
+        "embedding_nearest_older": (mutual * (index.filed[rows] < index.filed[rows, None])).max(
+            axis=1
+        ),
     }
 
 

@@ -1,119 +1,133 @@
 """Ranks the older reports that retrieval found, and says how likely each is the same bug."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec import Struct
 
 from triagebot.arrays import Array, best
 from triagebot.config import Config
 from triagebot.features.store import Example, FeatureStore
+from triagebot.features.tables import FeatureNames, check_feature_names
 from triagebot.features.timeline import second
-from triagebot.ml.calibration import MIN_LABELS, Platt, cutoffs, share_score
-from triagebot.ml.ranker import CandidateBatch, Ranker, RankerHyperparameters
+from triagebot.ml.calibration import MIN_LABELS, Labelled, fit_and_calibrate, share_score
+from triagebot.ml.platt import Platt
+from triagebot.ml.ranker import CandidateBatch, Ranker
 from triagebot.ml.training_set import FitResult, TrainingSet
 from triagebot.storage.predictions import Prediction, Reason
 from triagebot.tasks.duplicates.d_bbas import Signals
-from triagebot.tasks.duplicates.pairs import originals_of, pairs_of
+from triagebot.tasks.duplicates.feature_names import feature_names
+from triagebot.tasks.duplicates.hyperparameters import PARAMS
+from triagebot.tasks.duplicates.pairs import Pairs, originals_of, pairs_of
 from triagebot.tasks.duplicates.reasons import reason
 from triagebot.tasks.duplicates.settings import DuplicateSettings
 from triagebot.tasks.interface import Query
 from triagebot.terminal import progress
 
-_RANKER = RankerHyperparameters(width=16, members=5, epochs=8, decay=0.3, dropout=0.08, rate=0.01)
-_FEWEST_TO_LEARN = 30
-_MOST_REPEATS = 3000
-_MOST_ORIGINALS = 2000  # beside the held-out ones; they are many, and teach only when to keep quiet
-_HALF_LIFE = 15_000
+_SCORED = 5  # the card gives recall at this rank
 
 
 class DuplicateModel(Struct, frozen=True):
-    ranker: Ranker
-    calibration: Platt
+    """Ranks (report, older report) pairs, and pools the probability of each known bug."""
+
+    feature_names: FeatureNames
     signals: Signals
+    ranker: Ranker = Ranker()
+    calibration: Platt = Platt()
 
     @classmethod
     def fit(cls, data: TrainingSet) -> "FitResult[DuplicateModel]":
-        features, outcomes = data.features, data.outcomes
+        features, encoder = data.features, data.config.encoder.enabled
         everything = (features.latest[row] for row in features.index.order.rows.tolist())
-        repeats = outcomes.repeats(everything)
-        is_repeat = np.array([report.id in repeats for report in data.final], bool)
-        if is_repeat.sum() < _FEWEST_TO_LEARN:
-            limit = f"{is_repeat.sum()} linked duplicates are too few to learn from"
-            return FitResult(
-                cls(Ranker(), Platt(), Signals()), limit=f"{limit}: it goes by similarity alone"
+        repeats = data.outcomes.repeats(everything)
+        is_duplicate = np.array([report.id in repeats for report in data.final], bool)
+        if is_duplicate.sum() < PARAMS.min_positives:
+            limit = (
+                f"Ranked by similarity alone: {is_duplicate.sum()} duplicates are linked to their"
+                f" original, which is too few to learn from ({PARAMS.min_positives} are needed)"
             )
+            return FitResult(cls(feature_names(Signals(), encoder=encoder), Signals()), limit=limit)
 
-        # The Siamese network learns from labels too, so the ranker must meet it on other reports.
-        start = (
-            data.train_end // 2 if "siamese" in data.config.get(DuplicateSettings).signals else 0
-        )
-        signals = Signals.fit(data, start or data.train_end)
-        positions, sampling = _examples(data, is_repeat, start)
+        signals, start = _fit_optional_signals(data)
+        positions, sampling_rates = _sample(data, is_duplicate, start)
         lists = [
             pairs_of(features, data.examples[n], signals)
-            for n in progress(positions, "Comparing reports", len(positions))
+            for n in progress(positions, "Computing duplicate features", len(positions))
         ]
-        group = np.array([hash(outcomes.group(id)) for id in features.index.ids])
+        group = np.array([hash(data.outcomes.group(id)) for id in features.index.ids])
         labels = [
             group[pairs.rows] == group[data.examples[n].text.row]
             for n, pairs in zip(positions, lists, strict=True)
         ]
         batch = CandidateBatch([pairs.candidate_list for pairs in lists], labels)
 
-        def ranker(chosen: Array) -> Ranker:
-            if is_repeat[positions[chosen]].sum() < _FEWEST_TO_LEARN / 2:
+        def fit(rows: Array) -> Ranker:
+            if is_duplicate[positions[rows]].sum() < PARAMS.min_positives / 2:
                 return Ranker()
-            weight = data.recency(positions[chosen], _HALF_LIFE)
-            return Ranker.fit(batch, chosen, weight, _RANKER, odds_inflated=1 / sampling[chosen])
+            weight = data.recency(positions[rows], PARAMS.half_life)
+            inflated = 1 / sampling_rates[rows]
+            return Ranker.fit(batch, rows, weight, PARAMS.ranker, odds_inflated=inflated)
 
-        held = np.flatnonzero(data.is_held_out(positions))
+        def predict(ranker: Ranker, rows: Array) -> Labelled:
+            return _top_groups([lists[n] for n in rows], ranker.predict(batch, rows))
 
-        def tried(ranker: Ranker) -> tuple[Array, Array]:
-            """On the held-out reports: the first probability, and the rank of the right answer."""
-            firsts, ranks = np.zeros((2, len(held)))
-            for k, probabilities in enumerate(ranker.probabilities_of(batch, held)):
-                leaders, totals = _by_group(lists[held[k]].groups, probabilities, 5)
-                firsts[k] = totals[0]
-                ranks[k] = np.flatnonzero(labels[held[k]][leaders]).min(initial=5)
-            return firsts, ranks
-
-        firsts, ranks = tried(ranker(np.flatnonzero(positions < data.train_end)))
-        repeated = is_repeat[positions[held]]
-        by_words = [labels[n][best(lists[n].columns["word cosine"], 5)].any() for n in held]
-        score = share_score("recall@5", (ranks < 5)[repeated], np.array(by_words, bool)[repeated])
-
-        final = ranker(np.arange(len(positions)))
-        if score is None:
-            limit = f"calibration needs {MIN_LABELS} recent linked duplicates, not {repeated.sum()}"
-            return FitResult(cls(final, Platt(), signals), limit=limit)
-        calibrated = Platt.fit(firsts, ranks == 0)(firsts)
-        model = cls(final, Platt.matching(tried(final)[0], calibrated), signals)
-        return FitResult(model, score, {"duplicate": cutoffs(calibrated, ranks == 0, len(held))})
+        split = data.split(positions)
+        positive = is_duplicate[positions[split.held_out]]
+        fitted = fit_and_calibrate(
+            split,
+            fit,
+            predict,
+            {"duplicate": Labelled.first_choice},
+            label_count=int(positive.sum()),
+            match_quantiles=True,
+        )
+        calibration = fitted.calibrators.get("duplicate", Platt())
+        model = cls(feature_names(signals, encoder=encoder), signals, fitted.model, calibration)
+        if fitted.held_out is None:
+            limit = (
+                f"No percentages yet: {positive.sum()} recent duplicates are linked to their"
+                f" original, and {MIN_LABELS} are needed"
+            )
+            return FitResult(model, limit=limit)
+        hits = fitted.held_out.labels[positive].any(axis=1)
+        by_words = [
+            labels[n][best(lists[n].columns["word_cosine"], _SCORED)].any()
+            for n in split.held_out[positive]
+        ]
+        score = share_score(f"recall@{_SCORED}", hits, np.array(by_words))
+        return FitResult(model, score, fitted.cutoffs)
 
     def check_features(self, config: Config) -> None:
-        pass
+        """Compare the names under the model's own signals: new settings wait for a training."""
+        current = feature_names(self.signals, encoder=config.encoder.enabled)
+        check_feature_names(self.feature_names, current)
 
     def predict(self, features: FeatureStore, example: Example, query: Query) -> list[Prediction]:
-        """Candidates are scored as of the filing, and led to their originals as of now."""
+        """Score the candidates as of the filing, and follow them to their originals as of now."""
         if not len(example.near.rows):
             return []
-        now, top = second(query.now.timestamp()), query.top
+        now = second(query.now.timestamp())
         pairs = pairs_of(features, example, self.signals)
         _, groups = originals_of(features, pairs.rows, now)
-        leaders, probabilities = _by_group(
-            groups, self.ranker.probabilities(pairs.candidate_list), top
-        )
+        probabilities = self.ranker.probabilities(pairs.candidate_list)
+        leaders, totals = _by_group(groups, probabilities, query.top)
         return [
             _duplicate(features, example, pairs.rows[n], probability, now)
-            for n, probability in zip(
-                leaders, self.calibration(probabilities).tolist(), strict=True
-            )
+            for n, probability in zip(leaders, self.calibration(totals).tolist(), strict=True)
         ]
+
+
+def _fit_optional_signals(data: TrainingSet) -> tuple[Signals, int]:
+    """Fit the parts of D_BBAS that are on. Also return the first position left to the ranker."""
+    # The Siamese network learns from labels too, so the ranker must be trained on other reports.
+    start = data.train_end // 2 if "siamese" in data.config.get(DuplicateSettings).signals else 0
+    return Signals.fit(data, start or data.train_end), start
 
 
 def _duplicate(
     features: FeatureStore, example: Example, row: int, probability: float, now: int
 ) -> Prediction:
-    """A report that was itself closed as a duplicate gives way to its original."""
+    """Name the candidate, or its original if it was itself closed as a duplicate."""
     index, links = features.index, features.timeline.links
 
     def is_older(id: str) -> bool:
@@ -129,28 +143,35 @@ def _duplicate(
     return Prediction("duplicate", end, probability, tuple(why), report=end)
 
 
-def _examples(data: TrainingSet, is_repeat: Array, start: int) -> tuple[Array, Array]:
-    """The positions of the cases to learn from, and the rate at which originals were sampled."""
-    positions = np.arange(len(is_repeat))
-    usable = np.array([len(example.near.rows) > 0 for example in data.examples]) & (
-        positions >= start
-    )
+def _sample(data: TrainingSet, is_duplicate: Array, start: int) -> tuple[Array, Array]:
+    """Return the positions to train on, and for each the sampling rate of negatives at its time."""
+    positions = np.arange(len(is_duplicate))
+    usable = np.array([len(e.near.rows) > 0 for e in data.examples]) & (positions >= start)
     unknown = np.array([data.outcomes.is_unlinked_duplicate(r) for r in data.final])
-    repeats = positions[is_repeat & usable][-_MOST_REPEATS:]
-    originals = positions[~is_repeat & usable & ~unknown & (positions < data.settled_end)]
-    older = originals[(originals < data.train_end) & (originals >= repeats.min(initial=0))]
-    step = len(older) // _MOST_ORIGINALS + 1
-    chosen = np.sort(
-        np.concatenate([repeats, older[::step], originals[originals >= data.train_end]])
-    )
-    sampling = np.where(chosen < data.train_end, 1 / step, 1)
-    sampling[chosen >= data.settled_end] = 0.02  # as good as none: these teach only the order
-    return chosen, sampling
+    positives = positions[is_duplicate & usable][-PARAMS.max_positives :]
+    negatives = positions[~is_duplicate & usable & ~unknown & (positions < data.settled_end)]
+    older = negatives[(negatives < data.train_end) & (negatives >= positives.min(initial=0))]
+    step = len(older) // PARAMS.max_negatives + 1
+    held_out = negatives[negatives >= data.train_end]
+    chosen = np.sort(np.concatenate([positives, older[::step], held_out]))
+    rates = np.where(chosen < data.train_end, 1 / step, 1)
+    rates[chosen >= data.settled_end] = PARAMS.unsettled_sampling_rate
+    return chosen, rates
+
+
+def _top_groups(lists: Sequence[Pairs], candidates: Labelled) -> Labelled:
+    """Pool (examples, candidates) into each example's likeliest bugs, (examples, `_SCORED`)."""
+    probabilities, labels = np.zeros((len(lists), _SCORED)), np.zeros((len(lists), _SCORED), bool)
+    for n, pairs in enumerate(lists):
+        leaders, totals = _by_group(pairs.groups, candidates.probabilities[n], _SCORED)
+        probabilities[n, : len(totals)] = totals
+        labels[n, : len(totals)] = candidates.labels[n, leaders]
+    return Labelled(probabilities, labels)
 
 
 def _by_group(groups: Array, probabilities: Array, top: int) -> tuple[Array, Array]:
-    """The likeliest bugs: for each, its best candidate and the chances of all its reports."""
-    probabilities = probabilities[: len(groups)]
+    """Return, for each of the likeliest bugs, its best candidate and its total probability."""
+    probabilities = probabilities[: len(groups)]  # without the padding
     order = np.argsort(-probabilities, kind="stable")
     distinct, firsts = np.unique(groups[order], return_index=True)
     totals = np.bincount(groups, probabilities)[distinct]

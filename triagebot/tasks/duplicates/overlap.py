@@ -19,7 +19,7 @@ def overlap_columns(index: CorpusIndex, text: Text, rows: Array) -> dict[str, Ar
     columns: dict[str, Array] = {}
     for kind in Kind:
         for measure, table in (lines if kind == Kind.LINE else words).measures.items():
-            columns[f"{kind.name.lower()} {measure}"] = table[:, kind]
+            columns[f"{kind.name.lower()}_{measure}"] = table[:, kind]
     return columns | words.titles()
 
 
@@ -44,8 +44,8 @@ class _Comparison:
         dot = table(shared, weights[shared] * our_weights[match])
         self.measures = {
             "cosine": np.sqrt(dot / np.sqrt(our_mass * their_mass)),
-            "of ours": np.sqrt(table(shared, our_weights[match] ** 2) / our_mass),
-            "of theirs": np.sqrt(table(shared, weights[shared] ** 2) / their_mass),
+            "of_ours": np.sqrt(table(shared, our_weights[match] ** 2) / our_mass),
+            "of_theirs": np.sqrt(table(shared, weights[shared] ** 2) / their_mass),
             "shared": np.log1p(table(shared, self._idf[shared] ** 2) / 20),
             "rare": np.log1p(table(shared, 1 / counts.doc_freq(self._ids[shared]).clip(1))),
         }
@@ -67,12 +67,12 @@ class _Comparison:
         np.maximum.at(rarest_foreign, owners, foreign)
         their_total = np.bincount(owners, idf, self._size) + 1e-6
         return {
-            "our title unused": unused.sum(axis=1) / total,
-            "our rarest unused": unused.max(axis=1, initial=0),
-            "their title unused": np.bincount(owners, foreign, self._size) / their_total,
-            "their rarest unused": rarest_foreign,
-            "their title length": np.log1p(np.bincount(owners, minlength=self._size)),
-            "their length": np.log1p(np.bincount(self._owners, minlength=self._size)),
+            "our_title_unused": unused.sum(axis=1) / total,
+            "our_rarest_unused": unused.max(axis=1, initial=0),
+            "their_title_unused": np.bincount(owners, foreign, self._size) / their_total,
+            "their_rarest_unused": rarest_foreign,
+            "their_title_length": np.log1p(np.bincount(owners, minlength=self._size)),
+            "their_length": np.log1p(np.bincount(self._owners, minlength=self._size)),
         }
 
 

@@ -9,33 +9,28 @@ from triagebot.features.context import context_features, log_age, recent, record
 from triagebot.features.event_logs import ROW, SUBJECT, TIME
 from triagebot.features.events import Ending, EventType
 from triagebot.features.store import Example, FeatureStore
+from triagebot.features.tables import feature_table, named
 from triagebot.features.timeline import PLACE, TYPE, Scope
 from triagebot.ml.ranker import CandidateList
 from triagebot.tasks.duplicates.d_bbas import Signals
 from triagebot.tasks.duplicates.embeddings import embedding_columns
+from triagebot.tasks.duplicates.feature_names import (
+    FATE_FEATURES,
+    FATES,
+    REPORT_FEATURES,
+    pair_feature_names,
+)
+from triagebot.tasks.duplicates.hyperparameters import PARAMS
 from triagebot.tasks.duplicates.overlap import overlap_columns
 
-_NEAREST = 60
-_RELATIVE = ("similarity", "word cosine", "title cosine", "title meaning", "meaning")
-_FATES = ("duplicate", "times repeated", "open", "fixed", "same reporter")
-# The first guess, in log odds: all that a tracker with few marked duplicates goes by. The weights
-# are those of one logistic regression over three public trackers, rounded.
-_PRIOR_INTERCEPT = -3.0
-_PRIOR = {
-    "similarity": 5.0,
-    "rank": -0.8,
-    "word rare": 0.5,
-    "our title unused": -1.6,
-    "their title unused": -1.8,
-    "times repeated": 1.4,
-    "quiet for": -0.15,
-    "closed for": -0.2,
-    "same reporter": -1.5,
-    "reporter took part": -0.5,
-    "same version": 0.4,
-    "same product": 0.2,
-    "same component": 0.25,
-}
+# Each of these is also given relative to the other candidates.
+_RELATIVE = (
+    "similarity",
+    "word_cosine",
+    "title_cosine",
+    "title_embedding_cosine",
+    "embedding_cosine",
+)
 
 
 @dataclass(frozen=True)
@@ -51,10 +46,10 @@ def pairs_of(features: FeatureStore, example: Example, signals: Signals) -> Pair
     mentioned = features.mentioned(example)
     own_latest = recent(features, example, Scope.REPORTER, EventType.FILED, 2)[:, ROW].tolist()
     own_latest = [row for row in own_latest if index.filed[row] < example.text.filed]
-    nearest = example.near.rows[:_NEAREST].tolist()
+    nearest = example.near.rows[: PARAMS.nearest].tolist()
     rows = np.array(list(dict.fromkeys(nearest + mentioned + own_latest)), np.int64)
-    similarity = np.full(len(rows), example.near.similarity[:_NEAREST].min(initial=0.2))
-    similarity[: len(nearest)] = example.near.similarity[:_NEAREST]
+    similarity = np.full(len(rows), example.near.similarity[: PARAMS.nearest].min(initial=0.2))
+    similarity[: len(nearest)] = example.near.similarity[: PARAMS.nearest]
 
     ends, groups = originals_of(features, rows, example.now)
     group_best = np.zeros(len(rows))
@@ -64,11 +59,11 @@ def pairs_of(features: FeatureStore, example: Example, signals: Signals) -> Pair
         "similarity": similarity,
         "rank": np.log1p(np.arange(len(rows))),
         "mentioned": np.isin(rows, mentioned),
-        "times repeated": np.log1p(
+        "times_repeated": np.log1p(
             [features.timeline.links.times_repeated(end, example.now) for end in ends]
         ),
-        "group here": np.log(np.bincount(groups)[groups]),
-        "group best": group_best[groups] - similarity,
+        "group_here": np.log(np.bincount(groups)[groups]),
+        "group_best": group_best[groups] - similarity,
         **overlap_columns(index, example.text, rows),
         **embedding_columns(index, example.text, rows),
         **_circumstances(features, example, rows),
@@ -76,11 +71,17 @@ def pairs_of(features: FeatureStore, example: Example, signals: Signals) -> Pair
     }
     for name in columns.keys() & _RELATIVE:
         ranked = np.append(np.sort(columns[name])[::-1], np.zeros(10))
-        columns[f"{name} below best"] = columns[name] - ranked[0]
-        columns[f"{name} above tenth"] = columns[name] - ranked[:10].mean()
-    table = np.array([columns[name] for name in sorted(columns)], np.float32).T
-    context = np.append(context_features(features, example), _neighbourhood(columns))
-    prior_logit = _PRIOR_INTERCEPT + np.dot([*_PRIOR.values()], [columns[name] for name in _PRIOR])
+        columns[f"{name}_below_best"] = columns[name] - ranked[0]
+        columns[f"{name}_above_tenth"] = columns[name] - ranked[:10].mean()
+    names = pair_feature_names(signals, encoder=len(example.text.vector) > 0)
+    table = feature_table(names, columns)
+    context = feature_table(
+        REPORT_FEATURES, context_features(features, example) | _fate_columns(columns)
+    )
+    weights = PARAMS.prior_weights
+    prior_logit = PARAMS.prior_intercept + np.dot(
+        [*weights.values()], [columns[name] for name in weights]
+    )
     return Pairs(rows, groups, columns, CandidateList(table, context, prior_logit))
 
 
@@ -91,12 +92,12 @@ def originals_of(features: FeatureStore, rows: Array, now: int) -> tuple[list[st
     return ends, np.array([firsts.setdefault(end, n) for n, end in enumerate(ends)], np.int64)
 
 
-def _neighbourhood(columns: dict[str, Array]) -> Array:
+def _fate_columns(columns: dict[str, Array]) -> dict[str, Array]:
     """How reports like this one have fared: some corners of a tracker breed duplicates."""
-    fates = np.array([columns[name] > 0 for name in _FATES], float)
-    closeness = np.exp(np.outer(columns["similarity below best"], [0, 10]))
-    shares: Array = np.log((fates @ closeness + 0.2) / (closeness.sum(axis=0) + 2))
-    return shares
+    fates = np.array([columns[name] > 0 for name in FATES], float)
+    closeness = np.exp(np.outer(columns["similarity_below_best"], [0, 10]))
+    shares = np.log((fates @ closeness + 0.2) / (closeness.sum(axis=0) + 2))
+    return named(FATE_FEATURES, shares.ravel())
 
 
 def _circumstances(features: FeatureStore, example: Example, rows: Array) -> dict[str, Array]:
@@ -125,26 +126,26 @@ def _circumstances(features: FeatureStore, example: Example, rows: Array) -> dic
     return {
         "age": age,
         "years": np.minimum((example.text.filed - filed) / 3e7, 4),
-        "same product": same[:, Scope.PRODUCT],
-        "same component": same[:, Scope.COMPONENT],
-        "moved to ours": place == example.scopes[Scope.COMPONENT],
-        "same version": same[:, Scope.VERSION],
-        "same os": np.array([other.os == example.report.os for other in as_filed]),
-        "same reporter": same_reporter,
-        "same sitting": same_reporter * np.exp(-age / 2),
-        "same summary": np.array([other.summary == example.report.summary for other in as_filed]),
+        "same_product": same[:, Scope.PRODUCT],
+        "same_component": same[:, Scope.COMPONENT],
+        "moved_to_ours": place == example.scopes[Scope.COMPONENT],
+        "same_version": same[:, Scope.VERSION],
+        "same_os": np.array([other.os == example.report.os for other in as_filed]),
+        "same_reporter": same_reporter,
+        "same_sitting": same_reporter * np.exp(-age / 2),
+        "same_summary": np.array([other.summary == example.report.summary for other in as_filed]),
         # Someone who worked on the older report knew of it, and still filed a new one.
-        "reporter took part": np.bincount(owners[by_reporter], minlength=size) > 0,
-        "their reporter's fixes": np.log1p(their_fixes),
+        "reporter_took_part": np.bincount(owners[by_reporter], minlength=size) > 0,
+        "their_reporter_fixes": np.log1p(their_fixes),
         "open": ending == Ending.REOPENED,
         "fixed": ending == Ending.FIXED,
         "duplicate": ending == Ending.DUPLICATE,
-        "closed for": log_age(now - ended_at) * (ending != Ending.REOPENED),
-        "quiet for": log_age(np.maximum(now - touched_at, 0)),
+        "closed_for": log_age(now - ended_at) * (ending != Ending.REOPENED),
+        "quiet_for": log_age(np.maximum(now - touched_at, 0)),
         "discussion": np.log1p(
             np.bincount(owners[event_types == EventType.JOINED], minlength=size)
         ),
-        "followed up": np.log1p(
+        "followed_up": np.log1p(
             np.bincount(owners[event_types == EventType.FOLLOWED_UP], minlength=size)
         ),
         "assigned": np.bincount(owners[event_types == EventType.ASSIGNED], minlength=size) > 0,

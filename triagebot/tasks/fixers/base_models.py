@@ -14,7 +14,7 @@ class BaseModelScores:
     probabilities: Array  # for each of them
     # What it gives them on an average report. The ranker knows better who is busy today, so the
     # news is in how far this report departs from that.
-    usual: Array | float = 1.0
+    base_rates: Array | float = 1.0
 
 
 def shared_classes(old: Sequence[str], new: Sequence[str]) -> tuple[Array, Array]:

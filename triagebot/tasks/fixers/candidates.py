@@ -1,6 +1,6 @@
 """The people who might fix a report, and the live evidence on each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import log1p
 
@@ -11,47 +11,31 @@ from triagebot.features.context import LONG_AGO, context_features, log_age, rece
 from triagebot.features.event_logs import ROW, SUBJECT, TIME
 from triagebot.features.events import EventType
 from triagebot.features.store import Example, FeatureStore
+from triagebot.features.tables import feature_table, named
 from triagebot.features.text.neighbours import DAY
 from triagebot.features.timeline import TYPE, Scope
 from triagebot.ml.ranker import CandidateList
 from triagebot.tasks.fixers.base_models import BaseModelScores
-
-_CANDIDATES = 40
-_LATEST = 400  # events of each log
-_HALF_LIVES = np.array([[5 * DAY], [40 * DAY], [300 * DAY]], np.float32)
-_WORK = (
-    EventType.FIXED,
-    EventType.ASSIGNED,
-    EventType.DEFAULTED,
-    EventType.JOINED,
-    EventType.RESOLVED,
-    EventType.FILED,
+from triagebot.tasks.fixers.feature_names import (
+    HALF_LIFE_DAYS,
+    LOG_SHARES,
+    LOG_TOTALS,
+    NEIGHBOUR_SHARES,
+    NEIGHBOUR_TOTALS,
+    NEIGHBOUR_WEIGHTINGS,
+    RECORD_AGES,
+    RECORD_COUNTS,
+    RECORDED,
+    REPORT_FEATURES,
+    WORKLOAD,
+    candidate_feature_names,
 )
-# The logs that are read, and how much each counts in the first guess.
-_LOGS = {
-    (Scope.COMPONENT, EventType.FIXED): 1.0,
-    (Scope.ALL, EventType.FIXED): 0.05,
-    (Scope.ALL, EventType.ASSIGNED): 0.02,
-    (Scope.ALL, EventType.JOINED): 0.02,
-    (Scope.PRODUCT, EventType.FIXED): 0.2,
-    (Scope.PRODUCT, EventType.ASSIGNED): 0.1,
-    (Scope.PRODUCT, EventType.JOINED): 0.05,
-    (Scope.PRODUCT, EventType.FILED): 0.02,
-    (Scope.COMPONENT, EventType.ASSIGNED): 0.3,
-    (Scope.COMPONENT, EventType.DEFAULTED): 0.1,
-    (Scope.COMPONENT, EventType.JOINED): 0.1,
-    (Scope.COMPONENT, EventType.RESOLVED): 0.1,
-    (Scope.COMPONENT, EventType.FILED): 0.02,
-    (Scope.MOVED_TO, EventType.FIXED): 0.3,
-    (Scope.MOVED_TO, EventType.ASSIGNED): 0.1,
-    (Scope.REPORTER, EventType.FIXED): 0.5,
-    (Scope.REPORTER, EventType.ASSIGNED): 0.2,
-    (Scope.REPORTER, EventType.DEFAULTED): 0.1,
-    (Scope.REPORTER, EventType.JOINED): 0.1,
-    (Scope.VERSION, EventType.FIXED): 0.05,
-}
-_NEAR_PRIOR = np.array([1.0, 0.3, 0.05, 0.15, 0.1, 0.1])  # for each of `_WORK`
-_RECORDED = (EventType.FIXED, EventType.ASSIGNED, EventType.JOINED, EventType.FILED)
+from triagebot.tasks.fixers.hyperparameters import PARAMS
+
+_LATEST = 400  # events of each log
+_HALF_LIVES = np.array([[days * DAY] for days in HALF_LIFE_DAYS], np.float32)
+_LOGS, _WORK = PARAMS.log_weights, PARAMS.neighbour_weights
+_WORK_NUMBER = np.array([[*_WORK].index(t) if t in _WORK else -1 for t in EventType])
 # The latest fixes that are read in each scope, and how many more the scope before it counts as.
 _SELF_FIX_SCOPES = (Scope.ALL, 200, 1), (Scope.COMPONENT, 50, 5), (Scope.REPORTER, 20, 1)
 _FLOOR = 0.003  # a share below this is as good as none
@@ -67,45 +51,57 @@ class Candidates:
 def candidates_for(
     features: FeatureStore,
     example: Example,
-    all_scores: Sequence[tuple[Array, BaseModelScores]],
+    base_scores: Mapping[str, tuple[Array, BaseModelScores]],
     barred: Array,
 ) -> Candidates:
-    """Each opinion comes with the codes of its people. Those in `barred` are never offered."""
+    """Shortlist people, and compute their features.
+
+    `base_scores` holds each base model's scores, with the codes of its people. The people whose
+    codes are in `barred` are never candidates.
+    """
     example = _while_anything_happened(features, example)
     size, reporter = len(features.timeline.people), example.scopes[Scope.REPORTER]
     allowed = np.ones(size)
     allowed[barred] = 0
-    tallies = _Shares(*_scope_events(features, example), len(_LOGS), allowed)
+    in_logs = _Shares(*_scope_events(features, example), len(_LOGS), allowed)
     nearby = _Shares(*_similar_work(features, example), len(_WORK), allowed)
 
-    prior = tallies.blend(np.array(list(_LOGS.values())), size) + nearby.blend(_NEAR_PRIOR, size)
+    prior = in_logs.blend([*_LOGS.values()], size) + nearby.blend([*_WORK.values()], size)
     prior /= prior.sum() or 1
     own = _self_fixing(features, example)
     prior *= 1 - own
     prior[reporter] += own
-    predicted, usual = np.zeros((2, len(all_scores), size))
-    for n, (codes, base_scores) in enumerate(all_scores):
-        predicted[n, codes], usual[n, codes] = base_scores.probabilities, base_scores.usual
-    priority = prior + 0.3 * predicted.sum(axis=0) * (prior > 0)
+    predicted, base_rates = np.zeros((2, len(base_scores), size))
+    for n, (codes, scores) in enumerate(base_scores.values()):
+        predicted[n, codes], base_rates[n, codes] = scores.probabilities, scores.base_rates
+    priority = prior + PARAMS.base_model_weight * predicted.sum(axis=0) * (prior > 0)
     people = _shortlist(features, priority * allowed)
 
-    shares = tallies.of(people, size)
-    table = np.column_stack(
-        [
-            np.log(shares + _FLOOR),
-            np.log(nearby.of(people, size) + _FLOOR),
-            np.log(predicted[:, people].T + _FLOOR / 3),
-            np.log((predicted[:, people] + _FLOOR / 3) / (usual[:, people] + _FLOOR / 3)).T,
-            np.log(prior[people] + 1e-4),
-            people == reporter,
-            _records(features, example, people),
-        ]
+    shares, log_prior = in_logs.of(people, size), np.log(prior[people] + 1e-4)
+    columns = {
+        **named(LOG_SHARES, np.log(shares + _FLOOR)),
+        **named(NEIGHBOUR_SHARES, np.log(nearby.of(people, size) + _FLOOR)),
+        "prior": log_prior,
+        "is_reporter": people == reporter,
+        **_records(features, example, people),
+    }
+    for n, name in enumerate(base_scores):
+        probability = predicted[n, people] + _FLOOR / 3
+        columns[f"{name}_probability"] = np.log(probability)
+        columns[f"{name}_lift"] = np.log(probability / (base_rates[n, people] + _FLOOR / 3))
+    context = {
+        **context_features(features, example),
+        **named(LOG_TOTALS, np.log1p(in_logs.totals[1])),
+        **named(NEIGHBOUR_TOTALS, np.log1p(nearby.totals[1])),
+    }
+    candidate_list = CandidateList(
+        feature_table(candidate_feature_names(base_scores), columns),
+        feature_table(REPORT_FEATURES, context),
+        log_prior + 2,
     )
-    amounts = np.log1p(np.append(tallies.totals[1], nearby.totals[1]))
-    context = np.concatenate([context_features(features, example), amounts])
     names = [str(features.timeline.people.names[code]) for code in people]
-    candidates = CandidateList(table, context, np.log(prior[people] + 1e-4) + 2)
-    return Candidates(names, shares[:, len(_LOGS)], candidates)
+    by_component = shares[:, LOG_SHARES.index("component_fixed_share_40d")]
+    return Candidates(names, by_component, candidate_list)
 
 
 def _while_anything_happened(features: FeatureStore, example: Example) -> Example:
@@ -137,8 +133,8 @@ class _Shares:
         self._weights = weights * allowed.take(self._people)
         self.totals = np.array([np.bincount(lists, w, count) for w in self._weights], float)
 
-    def blend(self, worth: Array, size: int) -> Array:
-        scale = worth / (self.totals[1] + 0.5)
+    def blend(self, weights: Sequence[float], size: int) -> Array:
+        scale = np.array(weights) / (self.totals[1] + 0.5)
         return np.bincount(self._people, self._weights[1] * scale[self._lists], size).astype(float)
 
     def of(self, people: Array, size: int) -> Array:
@@ -167,11 +163,11 @@ def _similar_work(features: FeatureStore, example: Example) -> tuple[Array, Arra
     mentioned = features.mentioned(example)
     rows = np.append(example.near.rows, mentioned).astype(np.int64)
     events, owners = features.timeline.events(rows, example.now)
-    work = events[:, TYPE] < len(_WORK)
+    work = _WORK_NUMBER[events[:, TYPE]] >= 0
     events, owners = events[work], owners[work]
     # A long discussion counts once for each person in it.
     _, once = np.unique(
-        (owners * 8 + events[:, TYPE]) << 32 | events[:, SUBJECT], return_index=True
+        (owners * len(EventType) + events[:, TYPE]) << 32 | events[:, SUBJECT], return_index=True
     )
     events, owners = events[once], owners[once]
     gap = np.append(
@@ -180,34 +176,35 @@ def _similar_work(features: FeatureStore, example: Example) -> tuple[Array, Arra
     gap, days = gap[owners], (example.now - events[:, TIME]) / DAY
     titles = features.index.title_vectors[rows].astype(np.float32) @ example.text.title_vector
     title_gap = (titles - titles.max(initial=0))[owners]
-    weights = [
-        np.exp(20 * gap) / (1 + days / 700),
-        np.exp(8 * gap) / (1 + days / 100),
-        np.exp(8 * gap - days / 30),
-        np.exp(4 * gap),
-        owners >= len(example.near.rows),
-        np.exp(15 * title_gap) / (1 + days / 300),
-    ]
-    return events[:, SUBJECT], events[:, TYPE].astype(np.int64), np.array(weights)
+    weights = {
+        "closest": np.exp(20 * gap) / (1 + days / 700),
+        "close": np.exp(8 * gap) / (1 + days / 100),
+        "close_and_recent": np.exp(8 * gap - days / 30),
+        "broad": np.exp(4 * gap),
+        "mentioned": owners >= len(example.near.rows),
+        "by_title": np.exp(15 * title_gap) / (1 + days / 300),
+    }
+    lists = _WORK_NUMBER[events[:, TYPE]]
+    return events[:, SUBJECT], lists, np.array([weights[name] for name in NEIGHBOUR_WEIGHTINGS])
 
 
 def _shortlist(features: FeatureStore, priority: Array) -> Array:
     """Ties go by name, never by code: codes depend on what else the history holds."""
     names = features.timeline.people.names
     codes = np.flatnonzero(priority)
-    codes = codes[best(priority[codes], 2 * _CANDIDATES)]
+    codes = codes[best(priority[codes], 2 * PARAMS.candidates)]
     rounded = np.log(priority[codes]).round(4).tolist()
     ranked = zip(rounded, (names[code] for code in codes.tolist()), codes.tolist(), strict=True)
     people = [code for *_, code in sorted((-log, name, code) for log, name, code in ranked if name)]
-    return np.array(people[:_CANDIDATES], np.int64)
+    return np.array(people[: PARAMS.candidates], np.int64)
 
 
-def _records(features: FeatureStore, example: Example, people: Array) -> Array:
+def _records(features: FeatureStore, example: Example, people: Array) -> dict[str, Array]:
     """How much each has done anywhere, how lately and since when, and what is on their plate."""
     now, never = example.now, example.now - LONG_AGO
     cells, loads = [], []
     for person in people.tolist():
-        logs = [record_of(features, example, person, event_type) for event_type in _RECORDED]
+        logs = [record_of(features, example, person, event_type) for event_type in RECORDED]
         for log in logs:
             n = len(log)
             cells.append(
@@ -218,6 +215,9 @@ def _records(features: FeatureStore, example: Example, people: Array) -> Array:
         fixed, given = logs[0][-80:, ROW].tolist(), set(logs[1][-30:, ROW].tolist())
         undone = len(given.difference(fixed))
         loads.append((log1p(undone), (undone + 1) / (len(given) + 2)))
-    table = np.array(cells, float).reshape(len(people), 4, 4)
-    ages = log_age(now - table[..., 1:]).reshape(-1, 12)
-    return np.hstack([np.log1p(table[..., 0]), ages, np.reshape(loads, (-1, 2))])
+    table = np.array(cells, float).reshape(len(people), len(RECORDED), 4)
+    return {
+        **named(RECORD_COUNTS, np.log1p(table[..., 0])),
+        **named(RECORD_AGES, log_age(now - table[..., 1:]).reshape(-1, len(RECORD_AGES))),
+        **named(WORKLOAD, np.reshape(loads, (-1, len(WORKLOAD)))),
+    }

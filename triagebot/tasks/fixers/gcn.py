@@ -4,23 +4,12 @@ Li, Dong, Xiang et al., "Software Bug Triage Approach Based on Graph Convolution
 Network", J. Wuhan Univ. (Nat. Sci. Ed.) 66(3), 2020.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 from msgspec import Struct
-from scipy import sparse
 
 from triagebot.arrays import Array
-from triagebot.ml.calibration import softmax
-
-
-@dataclass(frozen=True)
-class Graph:
-    adjacency: sparse.csr_array  # Â: with self-loops, and normalised
-    words: sparse.csr_array  # the nodes' sparse features
-    vectors: Array  # and their dense ones
+from triagebot.ml.activations import softmax
+from triagebot.tasks.fixers.receptive_field import Graph, ReceptiveField
 
 
 class Gcn(Struct, frozen=True):
@@ -65,30 +54,3 @@ class Gcn(Struct, frozen=True):
 
     def probabilities(self, graph: Graph, nodes: Array) -> Array:
         return softmax(ReceptiveField.around(graph, nodes).scores(self.weights))
-
-
-@dataclass(frozen=True)
-class ReceptiveField:
-    """The part of the graph within two steps of some nodes: all that their outputs depend on.
-
-    Its matrices are scipy's and numpy's, and in training torch's.
-    """
-
-    second: Any
-    first: Any
-    words: Any
-    vectors: Any
-
-    @classmethod
-    def around(cls, graph: Graph, nodes: Array) -> "ReceptiveField":
-        second = graph.adjacency[nodes]
-        one_step = np.unique(second.indices)
-        first = graph.adjacency[one_step]
-        two_steps = np.unique(first.indices)
-        features = graph.words[two_steps], graph.vectors[two_steps]
-        return cls(second[:, one_step], first[:, two_steps], *features)
-
-    def scores(self, w: Mapping[str, Any], kept: Any = 1) -> Any:
-        """`kept` is the dropout's factor for each hidden unit."""
-        hidden = (self.first @ (self.words @ w["words"] + self.vectors @ w["vectors"])).clip(0)
-        return (self.second @ (hidden * kept)) @ w["out"] + w["bias"]

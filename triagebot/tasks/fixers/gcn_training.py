@@ -9,7 +9,7 @@ from scipy import sparse
 from torch import Tensor
 
 from triagebot.arrays import Array
-from triagebot.tasks.fixers.gcn import ReceptiveField
+from triagebot.tasks.fixers.receptive_field import ReceptiveField
 
 
 def learn(

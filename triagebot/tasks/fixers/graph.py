@@ -17,78 +17,75 @@ from triagebot.features.timeline import TYPE, second
 from triagebot.ml.sparse_features import SparseVectorizer
 from triagebot.ml.training_set import TrainingSet
 from triagebot.tasks.fixers.base_models import BaseModelScores, shared_classes
-from triagebot.tasks.fixers.gcn import Gcn, Graph
-from triagebot.tasks.fixers.settings import FixerSettings
-from triagebot.tasks.fixers.threshold_graph import joined
+from triagebot.tasks.fixers.gcn import Gcn
+from triagebot.tasks.fixers.hyperparameters import PARAMS
+from triagebot.tasks.fixers.receptive_field import Graph
+from triagebot.tasks.fixers.threshold_graph import ThresholdGraph
 
-_DEGREE = 6
-_NEIGHBOURS_WEIGHT = 0.7  # all together, where the node's own is 1
-_WIDTH = 96
-_MOST_PEOPLE = 400
-_SPAN = 12_000  # the newest cases that a round learns from
-_HALF_LIFE = 3000
-_ROUNDS = 4
-_USUAL_OVER = 1500
-_EPOCHS = 20, 8  # in the first round, and in each later one
-# Most reports are never fixed, but whoever handled them shows what they know about.
-_CREDIT = {
-    EventType.FIXED: 1.0,
-    EventType.RESOLVED: 0.4,
-    EventType.ASSIGNED: 0.3,
-    EventType.JOINED: 0.08,
-}
-
-Threshold = tuple[float, bool]  # the published graph's alpha, and whether its edges are weighted
+_GCN = PARAMS.gcn
 
 
 class GraphModel(Struct, frozen=True):
     people: tuple[str, ...]
     vectorizer: SparseVectorizer
-    threshold: Threshold | None
+    threshold: ThresholdGraph | None
     gcn: Gcn
-    usual: np.ndarray
+    base_rates: np.ndarray
 
     @classmethod
-    def fit(cls, data: TrainingSet, positions: Array) -> tuple["GraphModel", list[BaseModelScores]]:
+    def fit(
+        cls, data: TrainingSet, positions: Array, threshold: ThresholdGraph | None = None
+    ) -> tuple["GraphModel", list[BaseModelScores]]:
         """The model, and an opinion on each case at `positions` by a GCN from before its filing.
 
         It learns in rounds, so that the ranker meets opinions as good as those on new reports.
         Each round's classes are the people who had fixed something by then.
         """
         features = data.features
-        start = max(0, positions[0] - _SPAN)
+        start = max(0, positions[0] - _GCN.max_examples)
         examples = data.examples[start:]
         vectorizer = SparseVectorizer.fit(
             [c.report for c in examples], [c.text.term_counts for c in examples]
         )
-        settings = data.config.get(FixerSettings)
-        threshold = (settings.alpha, settings.weighted) if settings.graph == "threshold" else None
         graph = _graph(features, examples, vectorizer, threshold)
-        gcn = Gcn.untrained(graph, _WIDTH, 0)
+        gcn = Gcn.untrained(graph, _GCN.width, 0)
         people: tuple[str, ...] = ()
-        all_scores = []
-        for n, part in enumerate([*np.array_split(positions, _ROUNDS), positions[:0]]):
+        out_of_fold = []
+        for n, part in enumerate([*np.array_split(positions, _GCN.rounds), positions[:0]]):
             end = part[0] if len(part) else len(data.examples)
             now = data.filed[end] if len(part) else data.now
             earlier, people = people, _busiest(data, np.arange(start, end), now)
             gcn = gcn.with_classes(len(people), *shared_classes(earlier, people))
-            known = np.arange(max(start, end - _SPAN), end)
+            known = np.arange(max(start, end - _GCN.max_examples), end)
             credit = _credit(data, known, people, now)
-            credit *= data.recency(known, _HALF_LIFE)[:, None]
+            credit *= data.recency(known, _GCN.half_life)[:, None]
             if (labelled := credit.any(axis=1)).any():
-                nodes, epochs = known[labelled] - start, _EPOCHS[n > 0]
-                gcn = gcn.trained(graph, nodes, credit[labelled], epochs=epochs, rate=0.03, decay=1)
-            usual = gcn.probabilities(graph, known[-_USUAL_OVER:] - start).mean(axis=0)
+                nodes, epochs = (
+                    known[labelled] - start,
+                    _GCN.later_epochs if n else _GCN.first_epochs,
+                )
+                gcn = gcn.trained(
+                    graph,
+                    nodes,
+                    credit[labelled],
+                    epochs=epochs,
+                    rate=_GCN.learning_rate,
+                    dropout=_GCN.dropout,
+                    decay=_GCN.weight_decay,
+                )
+            base_rates = gcn.probabilities(graph, known[-_GCN.base_rate_examples :] - start).mean(
+                axis=0
+            )
             if len(part):
                 rows = gcn.probabilities(graph, part - start)
-                all_scores += [BaseModelScores(people, row, usual) for row in rows]
-        return cls(people, vectorizer, threshold, gcn, usual), all_scores
+                out_of_fold += [BaseModelScores(people, row, base_rates) for row in rows]
+        return cls(people, vectorizer, threshold, gcn, base_rates), out_of_fold
 
     def predict(self, features: FeatureStore, example: Example) -> BaseModelScores:
         """The report joins the graph without any training."""
         graph = _graph(features, [example], self.vectorizer, self.threshold)
         return BaseModelScores(
-            self.people, self.gcn.probabilities(graph, np.array([0]))[0], self.usual
+            self.people, self.gcn.probabilities(graph, np.array([0]))[0], self.base_rates
         )
 
 
@@ -96,7 +93,7 @@ def _graph(
     features: FeatureStore,
     examples: Sequence[Example],
     vectorizer: SparseVectorizer,
-    threshold: Threshold | None,
+    threshold: ThresholdGraph | None,
 ) -> Graph:
     """The cases are its first nodes. Edges point at older reports: nothing flows back in time."""
     node = {example.text.row: n for n, example in enumerate(examples)}
@@ -129,7 +126,7 @@ def _edges(
     report: Report,
     text: Text,
     near: NeighbourList,
-    threshold: Threshold | None,
+    threshold: ThresholdGraph | None,
 ) -> tuple[list[int], Array]:
     """The rows that a report points at, and its row of the normalised graph, self-loop first."""
     # Reports from further back have no stored edges, and their fixers have mostly left.
@@ -139,10 +136,10 @@ def _edges(
         recent = index.filed[near.rows] >= index.filed[older[-LEARNING_SPAN]]
         near = NeighbourList(near.rows[recent], near.similarity[recent])
     if threshold:
-        rows, strength = joined(features, report, text.term_counts, near, *threshold)
+        rows, strength = threshold.edges(features, report, text.term_counts, near)
     else:
-        rows, strength = near.rows[:_DEGREE], near.similarity[:_DEGREE] ** 2 + 1e-6
-        strength *= _NEIGHBOURS_WEIGHT / (strength.sum() or 1)
+        rows, strength = near.rows[: _GCN.degree], near.similarity[: _GCN.degree] ** 2 + 1e-6
+        strength *= _GCN.neighbours_weight / (strength.sum() or 1)
     return rows.tolist(), np.append(1, strength) / (1 + strength.sum())
 
 
@@ -156,8 +153,8 @@ def _busiest(data: TrainingSet, positions: Array, now: float) -> tuple[str, ...]
     weight: dict[str, float] = {}
     for n, code in last_fixer.items():
         if (name := timeline.people.names[code]) and name not in data.not_people:
-            weight[name] = weight.get(name, 0) + 2 ** (n / _SPAN)
-    return tuple(sorted(weight, key=lambda name: -weight[name])[:_MOST_PEOPLE])
+            weight[name] = weight.get(name, 0) + 2 ** (n / _GCN.max_examples)
+    return tuple(sorted(weight, key=lambda name: -weight[name])[: _GCN.max_people])
 
 
 def _credit(data: TrainingSet, positions: Array, people: Sequence[str], now: float) -> Array:
@@ -169,7 +166,7 @@ def _credit(data: TrainingSet, positions: Array, people: Sequence[str], now: flo
     rows = np.array([data.examples[n].text.row for n in positions], np.int64)
     events, owners = timeline.events(rows, second(now))
     credit = np.zeros((len(rows), len(people) + 1), np.float32)
-    for event_type, worth in reversed(_CREDIT.items()):
+    for event_type, worth in reversed(_GCN.credit.items()):
         chosen = events[:, TYPE] == event_type
         credit[owners[chosen], column[events[chosen, SUBJECT]]] = worth
     return credit[:, :-1]

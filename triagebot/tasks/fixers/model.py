@@ -1,43 +1,44 @@
-"""Ranks people by the GCN's opinion and the live evidence."""
+"""Ranks people by their recent work and by the scores of the base models, such as the GCN."""
 
 import dataclasses
+from collections.abc import Mapping
 from datetime import timedelta
 from functools import cache, partial
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from triagebot.arrays import Array, best
 from triagebot.config import Config
 from triagebot.features.accounts import Accounts
 from triagebot.features.store import Example, FeatureStore
+from triagebot.features.tables import FeatureNames, check_feature_names
 from triagebot.features.timeline import second
-from triagebot.ml.calibration import MIN_LABELS, Platt, cutoffs, share_score
-from triagebot.ml.ranker import CandidateBatch, Ranker, RankerHyperparameters
+from triagebot.ml.calibration import MIN_LABELS, Labelled, fit_and_calibrate, share_score
+from triagebot.ml.platt import Platt
+from triagebot.ml.ranker import CandidateBatch, Ranker
 from triagebot.ml.training_set import FitResult, TrainingSet
 from triagebot.storage.predictions import Prediction
+from triagebot.tasks.fixers.base_models import BaseModelScores
 from triagebot.tasks.fixers.candidates import candidates_for
+from triagebot.tasks.fixers.feature_names import feature_names
 from triagebot.tasks.fixers.graph import GraphModel
+from triagebot.tasks.fixers.hyperparameters import PARAMS
 from triagebot.tasks.fixers.msdbt import MsdbtModel
 from triagebot.tasks.fixers.reasons import reasons
 from triagebot.tasks.fixers.settings import FixerSettings
+from triagebot.tasks.fixers.threshold_graph import ThresholdGraph
 from triagebot.tasks.interface import Query
 from triagebot.terminal import progress
 
-_RANKER = RankerHyperparameters(
-    width=24, members=4, epochs=5, decay=0.3, dropout=0.05, rate=0.006, fewest_steps=30
-)
-_NEW_FOR = timedelta(days=1)
-_FEWEST_TO_LEARN = 100
-_MOST_EXAMPLES = 6000
-_HALF_LIFE = 8000
-# Held-out fixes are the quick ones, which are easier to foresee. Calibration may raise a
-# probability only by what it finds beyond this.
-_QUICK_FIX_BIAS = 0.05
+_NEW_FOR = timedelta(days=1)  # an older report gets its fixers as of today, not of its filing
+_SCORED = 5  # the card gives accuracy at this rank
 
 
 class FixerModel(Struct, frozen=True):
+    """Ranks a shortlist of people. The ranker is stacked on out-of-fold base model scores."""
+
+    feature_names: FeatureNames
     not_people: tuple[str, ...]
     graph: GraphModel | None = None
     msdbt: MsdbtModel | None = None
@@ -49,101 +50,106 @@ class FixerModel(Struct, frozen=True):
         features, not_people = data.features, tuple(data.not_people)
         fixers = [data.outcomes.fixer(report) for report in data.final]
         fixed = np.flatnonzero([fixer is not None for fixer in fixers])
-        if len(fixed) < _FEWEST_TO_LEARN:
-            limit = f"{len(fixed)} reports fixed by a person are too few to learn from"
-            return FitResult(cls(not_people), limit=f"{limit}: it goes by recent activity alone")
+        if len(fixed) < PARAMS.min_examples:
+            limit = (
+                f"Ranked by recent activity alone: {len(fixed)} reports were fixed by a person,"
+                f" which is too few to learn from ({PARAMS.min_examples} are needed)"
+            )
+            return FitResult(cls(feature_names(()), not_people), limit=limit)
 
-        positions = fixed[len(fixed) // 10 :][-_MOST_EXAMPLES:]
-        model, out_of_fold = cls(not_people), []
-        if data.config.get(FixerSettings).graph != "off":
-            graph, oof = GraphModel.fit(data, positions)
-            model, out_of_fold = replace(model, graph=graph), [oof]
-        if data.config.get(FixerSettings).msdbt != "off":
-            msdbt, oof = MsdbtModel.fit(data, positions)
-            model, out_of_fold = replace(model, msdbt=msdbt), [*out_of_fold, oof]
+        positions = fixed[len(fixed) // 10 :][-PARAMS.max_examples :]
+        graph, msdbt, out_of_fold = _fit_base_models(data, positions)
         barred = _codes(features, not_people)
-        codes = cache(partial(_codes, features))  # the opinions of one round share their people
+        codes = cache(partial(_codes, features))  # the scores of one round share their people
         lists = []
-        for k, n in enumerate(progress(positions, "Weighing fixers", len(positions))):
-            all_scores = [(codes(oof[k].people), oof[k]) for oof in out_of_fold]
-            lists.append(candidates_for(features, data.examples[n], all_scores, barred))
+        for k, n in enumerate(progress(positions, "Computing fixer features", len(positions))):
+            base_scores = {name: (codes(s[k].people), s[k]) for name, s in out_of_fold.items()}
+            lists.append(candidates_for(features, data.examples[n], base_scores, barred))
         labels = [
             np.array([name == fixers[n] for name in candidates.names], bool)
             for n, candidates in zip(positions, lists, strict=True)
         ]
         batch = CandidateBatch([candidates.candidate_list for candidates in lists], labels)
 
-        def ranker(chosen: Array) -> Ranker:
-            if len(chosen) < _FEWEST_TO_LEARN / 2:
+        def fit(rows: Array) -> Ranker:
+            if len(rows) < PARAMS.min_examples / 2:
                 return Ranker()
-            return Ranker.fit(batch, chosen, data.recency(positions[chosen], _HALF_LIFE), _RANKER)
+            weight = data.recency(positions[rows], PARAMS.half_life)
+            return Ranker.fit(batch, rows, weight, PARAMS.ranker)
 
-        model = replace(model, ranker=ranker(np.arange(len(positions))))
-        held = np.flatnonzero(data.is_held_out(positions))
-        if len(held) < MIN_LABELS:
-            limit = f"{len(held)} recent fixes, and {MIN_LABELS} are needed to calibrate"
+        split = data.split(positions)
+        fitted = fit_and_calibrate(
+            split,
+            fit,
+            lambda ranker, rows: ranker.predict(batch, rows).ranked(),
+            {"assignee": Labelled.first_choice},
+            derived_kinds={"fixers": partial(_any_shown, data.config.get(FixerSettings).top_n)},
+            margin=PARAMS.quick_fix_bias,
+        )
+        calibration = fitted.calibrators.get("assignee", Platt())
+        model = cls(feature_names(out_of_fold), not_people, graph, msdbt, fitted.model, calibration)
+        if fitted.held_out is None:
+            limit = (
+                f"No percentages yet: {len(split.held_out)} recent reports were fixed by a person,"
+                f" and {MIN_LABELS} are needed"
+            )
             return FitResult(model, limit=limit)
-        probabilities = ranker(np.flatnonzero(positions < data.train_end)).probabilities_of(
-            batch, held
-        )
-        order = np.argsort(-probabilities, axis=1, kind="stable")
-        probabilities, hits = (
-            np.take_along_axis(a, order, 1) for a in (probabilities, batch.labels[held])
-        )
-        by_counts = np.array([labels[n][best(lists[n].by_component, 5)].any() for n in held])
-        model = replace(model, calibration=Platt.fit(probabilities[:, 0], hits[:, 0]))
-        probabilities, shown = (
-            model._calibrated(probabilities),
-            data.config.get(FixerSettings).top_n,
-        )
-        return FitResult(
-            model,
-            share_score("top-5", hits[:, :5].max(axis=1), by_counts),
-            {
-                "assignee": cutoffs(probabilities[:, 0], hits[:, 0], len(held)),
-                "fixers": cutoffs(
-                    probabilities[:, :shown].sum(1), hits[:, :shown].max(1), len(held)
-                ),
-            },
-        )
+        hits = fitted.held_out.labels[:, :_SCORED].max(axis=1)
+        by_counts = [labels[n][best(lists[n].by_component, _SCORED)].any() for n in split.held_out]
+        score = share_score(f"top-{_SCORED}", hits, np.array(by_counts))
+        return FitResult(model, score, fitted.cutoffs)
 
     def check_features(self, config: Config) -> None:
-        pass
+        """Compare the names under the model's own base models: new settings wait for a training."""
+        check_feature_names(self.feature_names, feature_names(self._base_models))
 
     def predict(self, features: FeatureStore, example: Example, query: Query) -> list[Prediction]:
-        if query.now - query.report.created >= _NEW_FOR:  # then it is a question about today
+        if query.now - query.report.created >= _NEW_FOR:
             example = dataclasses.replace(example, now=second(query.now.timestamp()))
-        all_scores = [
-            (_codes(features, base_model.people), base_model.predict(features, example))
-            for base_model in self._base_models
-        ]
-        candidates = candidates_for(
-            features, example, all_scores, _codes(features, self.not_people)
-        )
+        base_scores = {
+            name: (_codes(features, model.people), model.predict(features, example))
+            for name, model in self._base_models.items()
+        }
+        barred = _codes(features, self.not_people)
+        candidates = candidates_for(features, example, base_scores, barred)
         # A robot or an inbox can be newer than the model.
         accounts = Accounts(features.timeline, features.config.vocabulary, example.now - 1)
         if newer := [n for n in candidates.names if accounts.why_not_a_person(n)]:
             barred = _codes(features, (*self.not_people, *newer))
-            candidates = candidates_for(features, example, all_scores, barred)
+            candidates = candidates_for(features, example, base_scores, barred)
         if not candidates.names:
             return []
         probabilities = self.ranker.probabilities(candidates.candidate_list)
         order = best(probabilities, query.top)
         names = [candidates.names[n] for n in order]
-        calibrated = self._calibrated(probabilities[order]).tolist()
+        calibrated = self.calibration.of_ranking(probabilities[order]).tolist()
         parts = zip(names, calibrated, reasons(features, example, names), strict=True)
         return [Prediction("assignee", *part) for part in parts]
 
     @property
-    def _base_models(self) -> list[GraphModel | MsdbtModel]:
-        return [base_model for base_model in (self.graph, self.msdbt) if base_model]
+    def _base_models(self) -> dict[str, GraphModel | MsdbtModel]:
+        return {n: model for n, model in (("gcn", self.graph), ("msdbt", self.msdbt)) if model}
 
-    def _calibrated(self, ranked: Array) -> Array:
-        """The first choice is calibrated, and the others share what it leaves, in proportion."""
-        first = self.calibration(ranked[..., :1])
-        first = np.minimum(first, np.maximum(ranked[..., :1], first - _QUICK_FIX_BIAS))
-        others = ranked[..., 1:] * (1 - first) / np.maximum(1 - ranked[..., :1], 1e-6)
-        return np.concatenate([first, np.minimum(others, first)], axis=-1)
+
+def _fit_base_models(
+    data: TrainingSet, positions: Array
+) -> tuple[GraphModel | None, MsdbtModel | None, dict[str, list[BaseModelScores]]]:
+    """Fit those that are on, and score `positions` out of fold. The optional methods enter here."""
+    settings = data.config.get(FixerSettings)
+    graph, msdbt, out_of_fold = None, None, {}
+    if settings.graph != "off":
+        published = settings.graph == "threshold"
+        threshold = ThresholdGraph(settings.alpha, settings.weighted) if published else None
+        graph, out_of_fold["gcn"] = GraphModel.fit(data, positions, threshold)
+    if settings.msdbt != "off":
+        msdbt, out_of_fold["msdbt"] = MsdbtModel.fit(data, positions)
+    return graph, msdbt, out_of_fold
+
+
+def _any_shown(shown: int, ranked: Labelled, calibrators: Mapping[str, Platt]) -> Labelled:
+    """Predict that the fixer is one of the first `shown` people."""
+    calibrated = calibrators["assignee"].of_ranking(ranked.probabilities)
+    return Labelled(calibrated[:, :shown].sum(axis=1), ranked.labels[:, :shown].max(axis=1))
 
 
 def _codes(features: FeatureStore, names: tuple[str, ...]) -> Array:

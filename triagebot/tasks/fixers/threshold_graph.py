@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec import Struct
 from scipy import sparse
 
 from adapters.report import Report
@@ -19,6 +20,30 @@ FIELDS = [Scope.REPORTER, Scope.PRODUCT, Scope.COMPONENT]
 _SUMMARY = 0.2
 _WORDS = 1 << terms.HASH_BITS
 _ROUNDING = 1e-6
+
+
+class ThresholdGraph(Struct, frozen=True):
+    """Chooses a report's edges as the paper does. `fixers.graph = "threshold"` switches it on."""
+
+    alpha: float
+    weighted: bool  # whether an edge weighs its cosine, or 1
+
+    def edges(
+        self, features: FeatureStore, report: Report, term_counts: Array, near: NeighbourList
+    ) -> tuple[Array, Array]:
+        """Return the rows among `near` that the report is joined to, and the edges' weights."""
+        ours = np.array(features.timeline.scopes_of(report))[FIELDS]
+        theirs = features.timeline.scopes(near.rows)[:, FIELDS]
+        # Most are ruled out by their fields, however alike the summaries are.
+        at_most = ((theirs == ours).sum(axis=1) + _SUMMARY) / (len(FIELDS) + _SUMMARY)
+        possible = at_most >= self.alpha - _ROUNDING
+        rows = near.rows[possible]
+        if not len(rows):
+            return rows, np.zeros(0, np.float32)
+        documents = [term_counts, *(features.index.term_counts.rows[row] for row in rows.tolist())]
+        vectors = node_vectors(np.vstack([ours, theirs[possible]]), documents).toarray()
+        weights = edge_weights(vectors[1:] @ vectors[0], self.alpha, self.weighted)
+        return rows[weights > 0], weights[weights > 0]
 
 
 def node_vectors(fields: Array, documents: Sequence[Array]) -> sparse.csr_array:
@@ -39,26 +64,3 @@ def edge_weights(cosines: Array, alpha: float, weighted: bool) -> Array:
     """Zero where there is no edge."""
     weights = np.where(cosines >= alpha - _ROUNDING, cosines if weighted else 1, 0)
     return weights.astype(np.float32)
-
-
-def joined(
-    features: FeatureStore,
-    report: Report,
-    term_counts: Array,
-    near: NeighbourList,
-    alpha: float,
-    weighted: bool,
-) -> tuple[Array, Array]:
-    """The rows among `near` that the report is joined to, and the weights of those edges."""
-    ours = np.array(features.timeline.scopes_of(report))[FIELDS]
-    theirs = features.timeline.scopes(near.rows)[:, FIELDS]
-    # Most are ruled out by their fields, however alike the summaries are.
-    at_most = ((theirs == ours).sum(axis=1) + _SUMMARY) / (len(FIELDS) + _SUMMARY)
-    possible = at_most >= alpha - _ROUNDING
-    rows = near.rows[possible]
-    if not len(rows):
-        return rows, np.zeros(0, np.float32)
-    documents = [term_counts, *(features.index.term_counts.rows[row] for row in rows.tolist())]
-    vectors = node_vectors(np.vstack([ours, theirs[possible]]), documents).toarray()
-    weights = edge_weights(vectors[1:] @ vectors[0], alpha, weighted)
-    return rows[weights > 0], weights[weights > 0]

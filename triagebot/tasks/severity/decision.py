@@ -3,17 +3,16 @@
 import numpy as np
 
 from triagebot.arrays import Array
+from triagebot.tasks.severity.hyperparameters import PARAMS
 from triagebot.tasks.severity.scale import BANDS, OFF_SCALE, Scale
 from triagebot.tasks.severity.settings import SeveritySettings
-
-_FREQUENCY_POWER = 0.58  # 0 would always pick the usual level, and 1 would cry wolf
-_DEAREST = 8
 
 
 def cost_matrix(settings: SeveritySettings, bands: Array) -> Array:
     """The cost of taking each true band (rows) for each other. By default rare ones cost more."""
     counts = np.bincount(bands, minlength=4) + 1
-    costs = np.tile(((counts.max() / counts) ** _FREQUENCY_POWER).clip(max=_DEAREST)[:, None], 4)
+    by_band = ((counts.max() / counts) ** PARAMS.cost_power).clip(max=PARAMS.max_cost)
+    costs = np.tile(by_band[:, None], 4)
     costs[OFF_SCALE] = 1
     for true, row in settings.costs.items():
         for taken_for, cost in row.items():

@@ -5,6 +5,7 @@ machine". Unlike theirs, the hidden weights have a mean of zero, the inputs also
 directly, and the output weights are regularised: without these it saturates and overfits.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from msgspec import Struct
 from scipy import sparse
 
 from triagebot.arrays import Array
-from triagebot.ml.calibration import sigmoid, softmax
+from triagebot.ml.activations import sigmoid, softmax
 
 _STEPS = 40
 
@@ -65,6 +66,9 @@ class Elm(Struct, frozen=True):
 
     def memberships(self, inputs: Inputs) -> Array:
         return softmax(self.outputs(inputs))
+
+
+Fit = Callable[[Inputs, Array, Array], Elm]  # from inputs, targets and each row's cost
 
 
 def _dense_layer(inputs: Inputs, hidden_weights: Array) -> Array:

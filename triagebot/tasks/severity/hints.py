@@ -1,48 +1,24 @@
 """When to disagree with a report's present level, judged against leaving it alone."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from msgspec import Struct
 
 from triagebot.arrays import Array
 from triagebot.config.vocabulary import Vocabulary
-from triagebot.ml.calibration import Platt, cutoffs
-from triagebot.ml.card import Cutoff
+from triagebot.ml.calibration import Kind, Labelled
+from triagebot.ml.platt import Platt
 from triagebot.storage.predictions import Prediction
+from triagebot.tasks.severity.hyperparameters import PARAMS
 from triagebot.tasks.severity.scale import NORMAL, OFF_SCALE, Scale
 
 _KINDS: tuple[str, ...] = ("raise", "lower")
-_FEWEST_MOVES = 10
-_WORTH_SAYING = 0.1  # the model's chance of a level beyond the present one
 
 
 class Hints(Struct, frozen=True):
     calibration: dict[str, Platt] = {}
-
-    @classmethod
-    def fit(
-        cls,
-        scale: Scale,
-        probabilities: Array,
-        filed: Sequence[str | None],
-        final: Array,
-        vocabulary: Vocabulary,
-    ) -> tuple["Hints", dict[str, tuple[Cutoff, ...]], str | None]:
-        """From held-out reports: the hints, their cutoffs, and why raising is never suggested."""
-        calibration, curves = {}, {}
-        for kind in _KINDS:
-            beyond = np.array([_beyond(scale, level, kind, vocabulary) for level in filed])
-            probability, moved = (
-                (probabilities * beyond).sum(axis=1),
-                beyond[np.arange(len(final)), final],
-            )
-            made = probability >= _WORTH_SAYING
-            if moved[made].sum() >= _FEWEST_MOVES:
-                calibration[kind] = platt = Platt.fit(probability[made], moved[made])
-                curves[kind] = cutoffs(platt(probability[made]), moved[made], len(final))
-        limit = "too few recent reports are known to have had their level raised to judge a hint"
-        return cls(calibration), curves, None if "raise" in curves else limit
 
     def hint(
         self, scale: Scale, probabilities: Array, present: str | None, vocabulary: Vocabulary
@@ -50,10 +26,25 @@ class Hints(Struct, frozen=True):
         hints = []
         for kind, platt in self.calibration.items():
             beyond = probabilities * _beyond(scale, present, kind, vocabulary)
-            if beyond.sum() >= _WORTH_SAYING:
+            if beyond.sum() >= PARAMS.min_hint_probability:
                 level, probability = scale.levels[beyond.argmax()], float(platt(beyond.sum()))
                 hints.append(Prediction(kind, level, probability))
         return max(hints, key=lambda hint: hint.probability, default=None)
+
+
+def hint_kinds(
+    scale: Scale, filed: Sequence[str | None], vocabulary: Vocabulary
+) -> dict[str, Kind]:
+    """Tell the calibration which hints are made on held-out reports that were `filed` so."""
+
+    def hints(kind: str, levels: Labelled) -> Labelled:
+        beyond = np.array([_beyond(scale, level, kind, vocabulary) for level in filed])
+        probabilities = (levels.probabilities * beyond).sum(axis=1)
+        moved = (levels.labels & beyond).any(axis=1)
+        made = probabilities >= PARAMS.min_hint_probability
+        return Labelled(probabilities[made], moved[made])
+
+    return {kind: partial(hints, kind) for kind in _KINDS}
 
 
 def _beyond(scale: Scale, present: str | None, kind: str, vocabulary: Vocabulary) -> Array:

@@ -8,21 +8,20 @@ from msgspec import Struct
 from triagebot.arrays import Array
 from triagebot.features.context import context_features
 from triagebot.features.store import Example, FeatureStore
+from triagebot.features.tables import feature_table
 from triagebot.ml.sparse_features import SparseVectorizer
 from triagebot.tasks.severity.elm import Inputs
+from triagebot.tasks.severity.feature_names import DENSE_FEATURES, EMBEDDINGS
 from triagebot.tasks.severity.few_labels.transfer import Stack
+from triagebot.tasks.severity.hyperparameters import PARAMS
 from triagebot.tasks.severity.rates import bands_by_code, rates
 from triagebot.tasks.severity.scale import Scale
 from triagebot.terminal import progress
-
-_NAMED_LENGTH = 1.4  # of a typical row, beside words of unit length
-_VECTOR_LENGTH = 0.65  # of each text vector
 
 
 class SeverityFeaturizer(Struct, frozen=True):
     scale: Scale
     vectorizer: SparseVectorizer
-    counted: int  # the leading dense inputs, which are evidence and not text vectors
     centre: np.ndarray  # of the dense inputs
     spread: np.ndarray
     stack: Stack | None = None  # with a donor: the code that both trackers share
@@ -37,10 +36,11 @@ class SeverityFeaturizer(Struct, frozen=True):
             [example.text.term_counts for example in examples],
         )
         dense = _dense(features, examples, scale)
-        counted = dense.shape[1] - 2 * len(examples[0].text.vector)
-        spread = np.full(dense.shape[1], 1 / _VECTOR_LENGTH, np.float32)
-        spread[:counted] = (dense[:, :counted].std(axis=0) + 0.02) * counted**0.5 / _NAMED_LENGTH
-        featurizer = cls(scale, vectorizer, counted, dense.mean(axis=0), spread)
+        count = len(DENSE_FEATURES)
+        spread = np.full(dense.shape[1], 1 / PARAMS.embedding_length, np.float32)
+        deviation = dense[:, :count].std(axis=0) + 0.02
+        spread[:count] = deviation * count**0.5 / PARAMS.named_inputs_length
+        featurizer = cls(scale, vectorizer, dense.mean(axis=0), spread)
         return featurizer, featurizer._inputs(examples, dense)
 
     def __call__(self, features: FeatureStore, examples: Sequence[Example]) -> Inputs:
@@ -56,16 +56,9 @@ class SeverityFeaturizer(Struct, frozen=True):
 
 def _dense(features: FeatureStore, examples: Sequence[Example], scale: Scale) -> Array:
     bands = bands_by_code(features, scale)
-    return np.array(
-        [
-            np.concatenate(
-                [
-                    rates(features, c, bands),
-                    context_features(features, c),
-                    c.text.title_vector,
-                    c.text.vector,
-                ]
-            )
-            for c in progress(examples, "Weighing severities", len(examples))
-        ]
-    )
+    rows = []
+    for example in progress(examples, "Computing severity features", len(examples)):
+        columns = rates(features, example, bands) | context_features(features, example)
+        embeddings = (getattr(example.text, name) for name in EMBEDDINGS)
+        rows.append(np.concatenate([feature_table(DENSE_FEATURES, columns), *embeddings]))
+    return np.array(rows)

@@ -9,102 +9,117 @@ from msgspec.structs import replace
 from triagebot.arrays import Array
 from triagebot.config import Config
 from triagebot.features.store import Example, FeatureStore
-from triagebot.ml.calibration import MIN_LABELS
+from triagebot.features.tables import FeatureNames, check_feature_names
+from triagebot.ml.calibration import MIN_LABELS, fit_and_calibrate
 from triagebot.ml.card import Score
-from triagebot.ml.ranker import CandidateBatch, CandidateList, Ranker, RankerHyperparameters
+from triagebot.ml.ranker import CandidateBatch, CandidateList, Ranker
 from triagebot.ml.training_set import FitResult, TrainingSet
 from triagebot.storage.predictions import Prediction
 from triagebot.tasks.interface import Query
 from triagebot.tasks.severity.correction import level_candidates
 from triagebot.tasks.severity.decision import choose, cost_matrix, level_costs
-from triagebot.tasks.severity.elm import Elm, Inputs
-from triagebot.tasks.severity.few_labels.self_training import Fit, self_trained
+from triagebot.tasks.severity.elm import Elm, Fit, Inputs
+from triagebot.tasks.severity.feature_names import DENSE_FEATURES, feature_names
+from triagebot.tasks.severity.few_labels.self_training import self_trained
 from triagebot.tasks.severity.few_labels.transfer import Donor, donor_reports
-from triagebot.tasks.severity.hints import Hints
+from triagebot.tasks.severity.hints import Hints, hint_kinds
+from triagebot.tasks.severity.hyperparameters import PARAMS
 from triagebot.tasks.severity.inputs import SeverityFeaturizer
-from triagebot.tasks.severity.rates import SEVERE_IN_COMPONENT
 from triagebot.tasks.severity.reasons import reasons
 from triagebot.tasks.severity.scale import MINOR, SEVERE, Scale
 from triagebot.tasks.severity.settings import SeveritySettings
 
-_UNITS = 300
-_MOST_RIDGE = 50.0
-_RANKER = RankerHyperparameters(width=16, members=3, epochs=3, decay=0.7, dropout=0.1, rate=0.004)
-_HALF_LIFE = 15_000
-_CORRECTION_HALF_LIFE = 5000
-_MOST_EXAMPLES = 20_000
-_FEWEST_TO_CORRECT = 300
+_NO_SCALE = "No predictions: the history has fewer than two severity levels"
+_NO_RAISES = "No hints to raise a level yet: too few recent reports are known to have been raised"
 
 
 class SeverityModel(Struct, frozen=True):
+    """Predicts levels with a cost-sensitive ELM, whose outputs a ranker corrects."""
+
+    feature_names: FeatureNames
     featurizer: SeverityFeaturizer
-    costs: np.ndarray
+    costs: np.ndarray  # (true bands, predicted bands)
     elm: Elm
     correction: Ranker = Ranker()
     hints: Hints = Hints()
 
     @classmethod
     def fit(cls, data: TrainingSet) -> "FitResult[SeverityModel | None]":
-        features, vocabulary = data.features, data.config.vocabulary
-        scale = Scale.of((r.severity for r in data.final[-_MOST_EXAMPLES:]), vocabulary)
+        settings, vocabulary = data.config.get(SeveritySettings), data.config.vocabulary
+        scale = Scale.of((r.severity for r in data.final[-PARAMS.max_examples :]), vocabulary)
         if len(scale.levels) < 2:
-            return FitResult(None, limit="the history has fewer than two severity levels")
+            return FitResult(None, limit=_NO_SCALE)
         levels = np.array([scale.index(report.severity) for report in data.final])
-        positions = np.flatnonzero(levels >= 0)[-_MOST_EXAMPLES:]
-        unrated = np.flatnonzero(levels < 0)[-_MOST_EXAMPLES:]
+        positions = np.flatnonzero(levels >= 0)[-PARAMS.max_examples :]
+        unrated = np.flatnonzero(levels < 0)[-PARAMS.max_examples :]
         examples, levels = [data.examples[n] for n in positions], levels[positions]
         bands, targets = np.array(scale.bands)[levels], np.eye(len(scale.levels))[levels]
-        featurizer, inputs, fit = _learner(data, examples, scale, unrated)
-        recency = data.recency(positions, _HALF_LIFE)
+        recency = data.recency(positions, PARAMS.half_life)
 
-        def fitted(rows: Array) -> SeverityModel:
-            costs = cost_matrix(
-                data.config.get(SeveritySettings), bands[rows][-_CORRECTION_HALF_LIFE:]
-            )
+        featurizer, inputs = SeverityFeaturizer.fit(data.features, examples, scale)
+        ridge = min(PARAMS.max_ridge, PARAMS.ridge_factor * len(examples) ** 0.5)
+        plain = partial(Elm.fit, units=PARAMS.hidden_units, ridge=ridge, mixed=len(DENSE_FEATURES))
+        featurizer, inputs, fit_elm = _add_optional_methods(
+            data, featurizer, inputs, plain, unrated
+        )
+
+        def uncorrected(rows: Array) -> SeverityModel:
+            costs = cost_matrix(settings, bands[rows][-PARAMS.cost_examples :])
             weight = level_costs(scale, costs)[levels[rows]] * recency[rows]
-            return cls(featurizer, costs, fit(inputs[rows], targets[rows], weight / weight.mean()))
+            elm = fit_elm(inputs[rows], targets[rows], weight / weight.mean())
+            return cls(feature_names(scale), featurizer, costs, elm)
 
-        everything = np.arange(len(examples))
-        model = fitted(everything)
-        held = np.flatnonzero(data.is_held_out(positions))
-        if len(held) < 2 * MIN_LABELS or held[0] < 2 * MIN_LABELS:
-            return FitResult(model, limit=f"{len(examples)} rated reports are too few to calibrate")
+        model = uncorrected(np.arange(len(examples)))
+        split = data.split(positions[positions < data.settled_end])
+        if min(len(split.train), len(split.held_out)) < 2 * MIN_LABELS:
+            limit = (
+                f"No percentages or hints yet: {len(examples)} reports have a severity, which is"
+                " too few to check the predictions against"
+            )
+            return FitResult(model, limit=limit)
 
-        # Each part's outputs come from an ELM that has not seen it, nor the held-out part.
-        older, settled = everything[: held[0]], everything[: held[-1] + 1]
+        # The correction is stacked on out-of-fold outputs. No fold's ELM sees the held-out part.
         lists = []
-        for part in *np.array_split(older, 2), held:
-            lists += fitted(np.setdiff1d(older, part))._candidate_lists(inputs[part])
-        batch = CandidateBatch(lists, targets[settled].astype(bool))
+        for fold in *np.array_split(split.train, 2), split.held_out:
+            lists += uncorrected(np.setdiff1d(split.train, fold))._candidate_lists(inputs[fold])
+        batch = CandidateBatch(lists, targets[split.all].astype(bool))
 
-        def correction(rows: Array) -> Ranker:
-            if len(rows) < _FEWEST_TO_CORRECT:
+        def fit_correction(rows: Array) -> Ranker:
+            if len(rows) < PARAMS.min_correction_examples:
                 return Ranker()
-            return Ranker.fit(batch, rows, data.recency(rows, _CORRECTION_HALF_LIFE), _RANKER)
+            weight = data.recency(rows, PARAMS.correction_half_life)
+            return Ranker.fit(batch, rows, weight, PARAMS.correction)
 
-        probabilities = correction(older).probabilities_of(batch, held)
-        filed = [features.as_filed[examples[n].text.row].severity for n in held]
-        hints, curves, limit = Hints.fit(scale, probabilities, filed, levels[held], vocabulary)
-        by_component = inputs.dense[held, SEVERE_IN_COMPONENT]
-        score = _score(probabilities @ scale.membership, by_component, bands[held])
+        filed = [data.features.as_filed[examples[n].text.row].severity for n in split.held_out]
+        fitted = fit_and_calibrate(
+            split,
+            fit_correction,
+            lambda ranker, rows: ranker.predict(batch, rows),
+            hint_kinds(scale, filed, vocabulary),
+            min_positives=PARAMS.min_hint_positives,
+        )
+        assert fitted.held_out  # there are enough labels, as was checked above
+        by_band = fitted.held_out.probabilities @ scale.membership
+        by_component = inputs.dense[split.held_out, DENSE_FEATURES.index("component_severe")]
         return FitResult(
-            replace(model, correction=correction(settled), hints=hints), score, curves, limit
+            replace(model, correction=fitted.model, hints=Hints(fitted.calibrators)),
+            _score(by_band, by_component, bands[split.held_out]),
+            fitted.cutoffs,
+            None if "raise" in fitted.cutoffs else _NO_RAISES,
         )
 
     def check_features(self, config: Config) -> None:
-        pass
+        check_feature_names(self.feature_names, feature_names(self.featurizer.scale))
 
     def predict(self, features: FeatureStore, example: Example, query: Query) -> list[Prediction]:
-        """The report's present level has no say in the prediction, only in the hint."""
-        scale = self.featurizer.scale
+        """Return the hint, if any, and then the levels. Only the hint reads the present level."""
+        scale, vocabulary = self.featurizer.scale, features.config.vocabulary
         (candidates,) = self._candidate_lists(self.featurizer(features, [example]))
         probabilities = self.correction.probabilities(candidates).astype(float)
         probabilities /= probabilities.sum()
         level = scale.levels[choose(scale, probabilities, self.costs)]
         why = partial(reasons, features, example, self.featurizer, self.elm)
-        hint = self.hints.hint(
-            scale, probabilities, query.report.severity, features.config.vocabulary
-        )
+        hint = self.hints.hint(scale, probabilities, query.report.severity, vocabulary)
         others = dict(zip(scale.levels, probabilities.tolist(), strict=True))
         return [
             *([replace(hint, reasons=why(hint.value))] if hint else []),
@@ -113,22 +128,19 @@ class SeverityModel(Struct, frozen=True):
         ]
 
     def _candidate_lists(self, inputs: Inputs) -> list[CandidateList]:
-        scale, named_inputs = self.featurizer.scale, inputs.dense[:, : self.featurizer.counted]
+        scale = self.featurizer.scale
         costs = level_costs(scale, self.costs)
-        return level_candidates(scale, costs, self.elm.outputs(inputs), named_inputs)
+        return level_candidates(scale, costs, self.elm.outputs(inputs), inputs.dense)
 
 
-def _learner(
-    data: TrainingSet, examples: list[Example], scale: Scale, unrated: Array
+def _add_optional_methods(
+    data: TrainingSet, featurizer: SeverityFeaturizer, inputs: Inputs, fit: Fit, unrated: Array
 ) -> tuple[SeverityFeaturizer, Inputs, Fit]:
-    """The inputs and the way to fit them, with the aids for young trackers that are asked for."""
+    """Add transfer and self-training, if they are on. `unrated` holds positions in `data`."""
     settings, vocabulary = data.config.get(SeveritySettings), data.config.vocabulary
-    featurizer, inputs = SeverityFeaturizer.fit(data.features, examples, scale)
-    ridge = min(_MOST_RIDGE, 0.7 * len(examples) ** 0.5)
-    fit: Fit = partial(Elm.fit, units=_UNITS, ridge=ridge, mixed=featurizer.counted)
     if settings.donor:
         reports = donor_reports(settings.donor, data.now)
-        donor = Donor.of(reports, vocabulary, scale, featurizer.vectorizer, inputs.words)
+        donor = Donor.of(reports, vocabulary, featurizer.scale, featurizer.vectorizer, inputs.words)
         featurizer, inputs = replace(featurizer, stack=donor.stack), donor.stack.widened(inputs)
         fit = partial(donor.taught, fit)
     if settings.self_training and len(unrated):
@@ -138,7 +150,10 @@ def _learner(
 
 
 def _score(by_band: Array, baseline: Array, bands: Array) -> Score | None:
-    """How well severe reports are told from the others."""
+    """Measure how well severe reports are told from the others, as an AUC.
+
+    `by_band` has the shape (examples, 4), and the other two (examples,).
+    """
     from sklearn.metrics import roc_auc_score
 
     rated = bands <= MINOR
@@ -146,8 +161,6 @@ def _score(by_band: Array, baseline: Array, bands: Array) -> Score | None:
     fewer = int(min(severe.sum(), (~severe).sum()))
     if fewer < MIN_LABELS:
         return None
-    probability = by_band[rated, SEVERE] / by_band[rated, : MINOR + 1].sum(axis=1)
-    auc, simple = (
-        float(roc_auc_score(severe, scores)) for scores in (probability, baseline[rated])
-    )
+    ours = by_band[rated, SEVERE] / by_band[rated, : MINOR + 1].sum(axis=1)
+    auc, simple = (float(roc_auc_score(severe, scores)) for scores in (ours, baseline[rated]))
     return Score("AUC", auc, simple, len(severe), (max(auc * (1 - auc), 0.01) / fewer) ** 0.5)

@@ -11,6 +11,7 @@ from triagebot.config.vocabulary import Vocabulary
 from triagebot.tasks.severity.settings import Band
 
 BANDS: tuple[Band, ...] = ("severe", "normal", "minor")
+BAND_NAMES = (*BANDS, "off_scale")
 SEVERE, NORMAL, MINOR, OFF_SCALE = range(4)
 _MOST_LEVELS = 12
 

@@ -4,6 +4,6 @@ Zeng, Xie and Cui, "Duplicate bug report detection combining D_BBAS method", 202
 doi:10.19734/j.issn.1001-3695.2022.05.0241.
 """
 
-from triagebot.tasks.duplicates.d_bbas.signals import Signals
+from triagebot.tasks.duplicates.d_bbas.signals import SIGNAL_FEATURES, Signals
 
-__all__ = ["Signals"]
+__all__ = ["SIGNAL_FEATURES", "Signals"]

@@ -18,12 +18,40 @@ from triagebot.features.text.tokens import tokens, words
 _CHARACTERS = 1000
 # A profile holds these sets. The first is kept as the library's terms, whose rarity is known.
 _SETS = (
-    *("stem", "stem pair", "stem triple", "word", "word pair", "word triple"),
-    *("summary stem", "summary letters", "name", "number"),
+    *("stem", "stem_pair", "stem_triple", "word", "word_pair", "word_triple"),
+    *("summary_stem", "summary_letters", "name", "number"),
 )
 _STEM, _WORD, _NAME, _NUMBER = map(_SETS.index, ("stem", "word", "name", "number"))
 _SET_SHIFT = 28
 _FIELDS = ("product", "component", "type", "version", "platform", "os")
+
+FEATURES = (
+    "classic_information_difference",
+    "classic_length_difference",
+    "classic_name_overlap",
+    "classic_names",
+    "classic_number_overlap",
+    "classic_numbers",
+    "classic_numbers_contained",
+    "classic_reports_between",
+    "classic_same_component",
+    "classic_same_os",
+    "classic_same_platform",
+    "classic_same_product",
+    "classic_same_type",
+    "classic_same_version",
+    "classic_stem_overlap",
+    "classic_stem_pair_overlap",
+    "classic_stem_triple_overlap",
+    "classic_summary_letters_overlap",
+    "classic_summary_stem_overlap",
+    "classic_time_between",
+    "classic_weighted_cosine",
+    "classic_weighted_overlap",
+    "classic_word_overlap",
+    "classic_word_pair_overlap",
+    "classic_word_triple_overlap",
+)
 
 
 def profile(report: Report) -> Array:
@@ -76,22 +104,22 @@ def columns(
     as_filed, filed = [features.as_filed[row] for row in rows.tolist()], index.filed[rows]
     times = index.filed[older.rows]
     return {
-        **{f"{name} overlap": overlap for name, overlap in overlaps},
-        "weighted overlap": _ratio(2 * shared_bits, our_bits + their_bits),
-        "weighted cosine": _ratio(shared_mass, np.sqrt(our_mass * their_mass)),
-        "length difference": _difference(our[_WORD], their[_WORD]),
-        "information difference": _difference(our_bits, their_bits),
+        **{f"{name}_overlap": overlap for name, overlap in overlaps},
+        "weighted_overlap": _ratio(2 * shared_bits, our_bits + their_bits),
+        "weighted_cosine": _ratio(shared_mass, np.sqrt(our_mass * their_mass)),
+        "length_difference": _difference(our[_WORD], their[_WORD]),
+        "information_difference": _difference(our_bits, their_bits),
         "names": np.log1p(our[_NAME] + their[_NAME]),
         "numbers": np.log1p(our[_NUMBER] + their[_NUMBER]),
-        "numbers contained": shared[_NUMBER] == np.minimum(our[_NUMBER], their[_NUMBER]),
+        "numbers_contained": shared[_NUMBER] == np.minimum(our[_NUMBER], their[_NUMBER]),
         **{
-            f"same {field}": np.array(
+            f"same_{field}": np.array(
                 [getattr(r, field) == getattr(example.report, field) for r in as_filed]
             )
             for field in _FIELDS
         },
-        "time between": log_age(example.text.filed - filed),
-        "reports between": np.log1p(len(times) - np.searchsorted(times, filed, side="right")),
+        "time_between": log_age(example.text.filed - filed),
+        "reports_between": np.log1p(len(times) - np.searchsorted(times, filed, side="right")),
     }
 
 

@@ -15,6 +15,8 @@ from triagebot.tasks.duplicates.d_bbas.doc2vec import Doc2Vec
 from triagebot.tasks.duplicates.d_bbas.siamese import Siamese, token_source
 from triagebot.tasks.duplicates.settings import DuplicateSettings
 
+SIGNAL_FEATURES = {"siamese": ("siamese",), "doc2vec": ("doc2vec",), "classic": classic.FEATURES}
+
 _MOST_REPEATS = 1500
 _NEAR_MISSES = 2  # for each duplicate pair
 _MOST_DOCUMENTS = 10_000
@@ -41,6 +43,13 @@ class Signals(Struct, frozen=True, dict=True):
             )
         return cls(siamese, doc2vec, "classic" in wanted)
 
+    @property
+    def features_off(self) -> set[str]:
+        """These features belong to the signals that are off."""
+        return {
+            n for part, names in SIGNAL_FEATURES.items() if not getattr(self, part) for n in names
+        }
+
     def columns(self, features: FeatureStore, example: Example, rows: Array) -> dict[str, Array]:
         """Features of the case against each of the older reports at `rows`, by name."""
         columns: dict[str, Array] = {}
@@ -60,7 +69,7 @@ class Signals(Struct, frozen=True, dict=True):
         if self.classic:
             ours, *theirs = arrays("classic", classic.profile)
             found = classic.columns(features, example, rows, ours, theirs)
-            columns |= {f"classic {name}": values for name, values in found.items()}
+            columns |= {f"classic_{name}": values for name, values in found.items()}
         return columns
 
     @cached_property

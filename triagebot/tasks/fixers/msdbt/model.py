@@ -66,7 +66,7 @@ class MsdbtModel(Struct, frozen=True, dict=True):
         model = cls(preset, (), *_word2vec(texts, preset.width), {})
         closed = np.array([_closed(data.final[n]) for n in used])
 
-        all_scores, seen, random = [], 0, np.random.default_rng(0)
+        out_of_fold, seen, random = [], 0, np.random.default_rng(0)
         with torch.random.fork_rng():
             torch.manual_seed(0)
             network = Network(preset, model.word_vectors, 1)  # torch wants at least one class
@@ -76,7 +76,7 @@ class MsdbtModel(Struct, frozen=True, dict=True):
                     past = (used < part[0]) & (closed < data.filed[part[0]])
                 people = _regulars([name for n in used[past] if (name := names[n])])
                 if not people:
-                    all_scores += [BaseModelScores((), np.zeros(0))] * len(part)
+                    out_of_fold += [BaseModelScores((), np.zeros(0))] * len(part)
                     continue
                 network = network.with_people(len(people), *shared_classes(model.people, people))
                 model = replace(model, people=people)
@@ -92,9 +92,9 @@ class MsdbtModel(Struct, frozen=True, dict=True):
                     seen = len(known)
                 if len(part):
                     rows = network.probabilities(sequences[np.searchsorted(used, part)])
-                    all_scores += [BaseModelScores(people, row) for row in rows]
+                    out_of_fold += [BaseModelScores(people, row) for row in rows]
         weights = {name: weight.numpy() for name, weight in network.state_dict().items()}
-        return replace(model, weights=weights), all_scores
+        return replace(model, weights=weights), out_of_fold
 
     def predict(self, features: FeatureStore, example: Example) -> BaseModelScores:
         is_whole = example.report.description is not None or not len(example.text.lines)

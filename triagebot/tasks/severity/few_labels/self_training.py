@@ -1,15 +1,13 @@
 """Self-training: an ELM takes in the further reports that it is least in doubt about."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
 from triagebot.arrays import Array, best
-from triagebot.tasks.severity.elm import Elm, Inputs
-
-Fit = Callable[[Inputs, Array, Array], Elm]  # from inputs, targets and each row's cost
+from triagebot.tasks.severity.elm import Elm, Fit, Inputs
 
 ROUNDS = 5
 _GROWTH = 0.1  # the reports that a round adds, as a share of the labelled ones

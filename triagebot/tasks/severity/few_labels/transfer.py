@@ -1,5 +1,6 @@
 """Borrows rated reports from another tracker. Stacked RBMs give both trackers' words one code."""
 
+import sqlite3
 from collections import deque
 from contextlib import closing
 from dataclasses import dataclass
@@ -15,11 +16,11 @@ from triagebot.arrays import Array, best
 from triagebot.config.vocabulary import Vocabulary
 from triagebot.errors import UserError
 from triagebot.features.text import terms
-from triagebot.ml.calibration import sigmoid
+from triagebot.ml.activations import sigmoid
 from triagebot.ml.sparse_features import SparseVectorizer
 from triagebot.storage.history import History
-from triagebot.tasks.severity.elm import Elm, Inputs
-from triagebot.tasks.severity.few_labels.self_training import Fit, self_trained
+from triagebot.tasks.severity.elm import Elm, Fit, Inputs
+from triagebot.tasks.severity.few_labels.self_training import self_trained
 from triagebot.tasks.severity.scale import OFF_SCALE, Scale
 
 _MOST_BORROWED = 3000
@@ -137,15 +138,21 @@ class Donor:
 
 def donor_reports(state_dir: Path, now: float) -> list[Report]:
     """The newest reports in another tracker's state folder, as they stood at `now`."""
-    if not (state_dir / "history.sqlite").is_file():
-        raise UserError(
-            f"severity.donor: {state_dir} holds no history: name the state folder of another "
-            "triagebot, or fill one with `triagebot import`"
-        )
     moment = datetime.fromtimestamp(now, UTC)
-    with closing(History(state_dir)) as history:
-        filed = (r for _, r in history.changed_since(0) if r and r.created <= moment)
-        return [report.as_of(moment) for report in deque(filed, maxlen=_MOST_BORROWED)]
+    try:
+        if (state_dir / "history.sqlite").is_file():
+            with closing(History(state_dir)) as history:
+                filed = (r for _, r in history.changed_since(0) if r and r.created <= moment)
+                return [report.as_of(moment) for report in deque(filed, maxlen=_MOST_BORROWED)]
+    except (OSError, sqlite3.Error, UserError) as error:
+        raise UserError(
+            f"severity.donor: cannot open the history in {state_dir} for reading and writing"
+            f" ({error}): put that right, or remove the setting"
+        ) from error
+    raise UserError(
+        f"severity.donor: {state_dir} holds no history: name the state folder of another "
+        "triagebot, or fill one with `triagebot import`"
+    )
 
 
 def _present(words: sparse.csr_array, columns: Array) -> Array:
