@@ -26,6 +26,11 @@ TRACKED_FIELDS = frozenset(
     }
 )
 
+# Whoever changes one of these on someone else's report has triaged it.
+TRIAGE_FIELDS = frozenset(
+    {"product", "component", "type", "severity", "priority", "status", "resolution", "assignee"}
+)
+
 
 class Person(Struct, frozen=True):
     """An account, as the tracker describes it."""
@@ -34,6 +39,7 @@ class Person(Struct, frozen=True):
     display_name: str | None = None
     enabled: bool = True
     human: bool = True  # false for what the tracker knows to be an app or a customer
+    customer: bool = False
 
 
 class Comment(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -89,6 +95,12 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     def bot_accounts(self, known: Collection[str]) -> set[str]:
         """Return the `known` accounts of the bot's, with any that signed as the bot here."""
         return {*known, *(c.author for c in self.comments if c.by_bot and c.author)}
+
+    def with_text(self, added: str) -> "Report":
+        """Return the report with more text after its description."""
+        if not added:
+            return self
+        return replace(self, description=f"{self.description or ''}\n{added}".lstrip())
 
     def set_by_others(self, field: str, bots: Collection[str]) -> bool:
         """Tell whether anyone but the bot has changed the field since the report was filed."""

@@ -21,6 +21,7 @@ class TrackerSettings(Section):
     has_url: ClassVar[bool | None] = None  # None where the adapter does not say
     # A snapshot may be years old, so a dry run answers each report as of its own time.
     is_snapshot: ClassVar[bool] = False
+    label_term: ClassVar[str] = "label {}"  # what the tracker's users call a label
 
     kind: str = ""
     url: str = ""

@@ -173,6 +173,14 @@ class EditsComments(ListsComments, Protocol):
         """Replace the comment's text, and leave its readers as they are."""
 
 
+@runtime_checkable
+class ReadsFollowUps(Protocol):
+    """Lets the bot read what the reporter added, such as a log in the first comment."""
+
+    def follow_ups(self, report: Report) -> list[str]:
+        """Return the text of the reporter's public comments, oldest first. It is never stored."""
+
+
 def editable_fields(tracker: Tracker) -> Editable:
     """Return what the adapter declares in its optional attribute `editable`."""
     return getattr(tracker, "editable", USUAL_FIELDS)

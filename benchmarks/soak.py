@@ -21,12 +21,12 @@ import structlog
 from adapters.exports import read_reports
 from adapters.report import Report
 from adapters.tracker import Unavailable
-from benchmarks.replay import BOT, ReplayTracker
+from benchmarks.replay import ReplayTracker
 from triagebot.config import Config
 from triagebot.service.trainer import start_training
 from triagebot.service.worker import Worker
 from triagebot.storage.history import History
-from triagebot.triage.rules import why_not_new
+from triagebot.triage.rules import Participants, why_no_comment
 
 IDLE_POLL = timedelta(hours=6)  # between reports; each report also gets a poll of its own
 MONTH = timedelta(days=30)
@@ -105,6 +105,8 @@ class Soak:
             }
         )
         self._worker = self._start_worker()
+        self._history = History(state_dir)
+        self._participants = Participants.of(self._history)
 
     def run(self) -> Result:
         gauges = self._result.gauges
@@ -116,6 +118,7 @@ class Soak:
                 gauges.append(self._gauge())
         self._audit()
         self._worker.close()
+        self._history.close()
         return self._result
 
     def _poll_times(self) -> list[datetime]:
@@ -177,7 +180,8 @@ class Soak:
             decision = self._worker.ledger.decisions.get(id)
             if self._tracker.bot_comments.get(id):
                 rightful = {"answered"}
-            elif why_not_new(self._tracker.present(id), self._config, [BOT]):  # people came first
+            elif why_no_comment(self._tracker.present(id), self._config, self._participants):
+                # People came first.
                 rightful = {"skipped", "quiet"}
             else:
                 rightful = {"quiet"}

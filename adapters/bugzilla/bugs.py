@@ -97,7 +97,7 @@ class Bugs:
     def comments(self, id: str) -> list[Json]:
         """Return the bug's comments, private ones included."""
         try:
-            return self._comments([id], "id,count,creator,creation_time,text,tags")[0][1]
+            return self._comments([id], f"{COMMENT_FIELDS},tags")[0][1]
         except (KeyError, TypeError):
             raise self._api.garbled() from None
 

@@ -107,6 +107,10 @@ def see_also(bug: Json, site: str | None) -> dict[str, str]:
     return {match[1]: match[0] for match in matches if match}
 
 
+def is_public(comment: Json) -> bool:
+    return not (comment.get("is_private") or comment.get("private_groups"))
+
+
 def who_spoke(comments: list[Json]) -> tuple[Comment, ...]:
     """The authors and times of these comments, without the description's."""
     later = (
@@ -135,7 +139,7 @@ def _description(text: str | None) -> str | None:
 
 def _discussion(comments: list[Json]) -> dict[str, Any]:
     """The description is comment 0, which is not the first one sent if it is private."""
-    public = [c for c in comments if not (c.get("is_private") or c.get("private_groups"))]
+    public = list(filter(is_public, comments))
     first: Json = next((comment for comment in public if comment["count"] == 0), {})
     # Mozilla's `text` has the words "Created attachment..." put in front.
     description = _description(first.get("raw_text", first.get("text")))

@@ -7,5 +7,6 @@ class BugzillaSettings(TrackerSettings):
     """Bugzilla needs no settings beyond the common ones."""
 
     has_url = True
+    label_term = "whiteboard tag [{}]"
 
     kind: str = "bugzilla"

@@ -8,7 +8,7 @@ from adapters.bugzilla.api import Api
 from adapters.bugzilla.bugs import Bugs, is_id
 from adapters.bugzilla.changes import changes
 from adapters.bugzilla.edits import update_for
-from adapters.bugzilla.fields import parse_time
+from adapters.bugzilla.fields import is_public, parse_time
 from adapters.bugzilla.markup import BugzillaMarkup
 from adapters.edit import USUAL_FIELDS
 from adapters.report import Person, Report
@@ -70,6 +70,10 @@ class BugzillaTracker:
 
     def readable_products(self, names: Collection[str]) -> set[str]:
         return site.readable_products(self._api).intersection(names)
+
+    def follow_ups(self, report: Report) -> list[str]:
+        comments = filter(is_public, self._bugs.comments(_id(report)))
+        return [c["text"] for c in comments if c["count"] and c["creator"] == report.reporter]
 
     def own_comment_time(self, report: Report) -> datetime | None:
         return next((comment.time for comment in self._own_comments(report)), None)

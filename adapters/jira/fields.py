@@ -59,7 +59,7 @@ def report_fields(
         found["restricted"] = is_restricted(issue, readable_groups)
     if fields.get("comment") is not None:
         thread = fields["comment"]["comments"]
-        found["comments"] = who_spoke(c for c in thread if _is_public(c, readable_groups))
+        found["comments"] = who_spoke(c for c in thread if is_public(c, readable_groups))
     # Part of a changelog would rewind the report to a state that it never had.
     if issue.get("changelog") and not is_cut_short(issue["changelog"], "histories"):
         found["history"] = history(issue, severity)
@@ -115,7 +115,7 @@ def _field(wanted: str, names: dict[str, str]) -> Field:
     return Field(wanted.casefold(), wanted)
 
 
-def _is_public(comment: Json, readable_groups: Collection[str]) -> bool:
+def is_public(comment: Json, readable_groups: Collection[str]) -> bool:
     limit = comment.get("visibility")
     return not is_internal(comment) and (not limit or limit.get("value") in readable_groups)
 

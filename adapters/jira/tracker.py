@@ -8,10 +8,12 @@ from adapters.edit import USUAL_FIELDS
 from adapters.jira import people, polling
 from adapters.jira.checks import Checks
 from adapters.jira.connection import Connection, expecting_jira
+from adapters.jira.fields import is_public
 from adapters.jira.issues import Issues
 from adapters.jira.markup import WikiMarkup
 from adapters.jira.projects import HINT, Projects
 from adapters.jira.settings import JiraSettings
+from adapters.jira.values import account, text
 from adapters.jira.writing import Writer
 from adapters.markup import WITHDRAWN
 from adapters.report import Person, Report
@@ -87,6 +89,15 @@ class JiraTracker:
     @expecting_jira()
     def url(self, report: Report) -> str | None:
         return report.key and f"{self._jira.site_url}/browse/{quote(report.key, safe='')}"
+
+    @expecting_jira()
+    def follow_ups(self, report: Report) -> list[str]:
+        return [
+            text(comment.get("body")) or ""
+            for comment in self._issues.comments(report.id)
+            if account(comment.get("author")) == report.reporter
+            and is_public(comment, self._settings.readable_groups)
+        ]
 
     @expecting_jira()
     def own_comment_time(self, report: Report) -> datetime | None:

@@ -35,6 +35,7 @@ def person(user: Json) -> Person:
         display_name=text(user.get("displayName")),
         enabled=user.get("active", True),
         human=user.get("accountType", "atlassian") == "atlassian",
+        customer=user.get("accountType") == "customer",
     )
 
 

@@ -4,9 +4,9 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
-from datetime import datetime
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -37,9 +37,9 @@ class TimedEngine(Engine):
         super().refresh()
         self.seconds += perf_counter() - began
 
-    def suggest(self, report: Report, *, now: datetime | None = None, top: int = 10) -> Suggestion:
+    def suggest(self, report: Report, **options: Any) -> Suggestion:
         began = perf_counter()
-        suggestion = super().suggest(report, now=now, top=top)
+        suggestion = super().suggest(report, **options)
         self.seconds += perf_counter() - began
         return suggestion
 

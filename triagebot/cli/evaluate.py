@@ -62,7 +62,8 @@ def evaluate(
     else:
         print_findings(run, found)
     if answers:
-        write_private(answers, "".join(f"{to_json(suggestion_json(a))}\n" for a in run.answers))
+        lines = map(suggestion_json, run.answers, (turn.plan.by_task for turn in run.turns))
+        write_private(answers, "".join(f"{to_json(line)}\n" for line in lines))
         typer.echo(f"Wrote {len(run.answers):,} answers to {answers}", err=True)
     if html:
         with app_context(context) as app:

@@ -1,4 +1,4 @@
-"""The triager's commands: `queue`, `explain`, `undo` and `people`."""
+"""The triager's commands: `queue`, `groups`, `explain`, `undo` and `people`."""
 
 from contextlib import closing
 from enum import StrEnum
@@ -77,6 +77,20 @@ def queue(
         print(to_json(queue_views.as_json(entries)))
     elif not csv and not html:
         queue_views.print_table(entries, total, app.now)
+
+
+@commands.command()
+def groups(context: typer.Context, as_json: AsJson = False) -> None:
+    """List today's bursts, and the open reports that are one bug, largest first."""
+    from triagebot.triage.groups import find_groups
+    from triagebot.views.groups import print_groups
+
+    with app_context(context) as app:
+        found = find_groups(app)
+    if as_json:
+        print(to_json(found))
+    else:
+        print_groups(found, app.now)
 
 
 @commands.command()

@@ -1,5 +1,6 @@
 """The settings of the daemon: which reports it answers, and when."""
 
+import re
 from datetime import timedelta
 
 from pydantic import PositiveInt, field_validator
@@ -32,6 +33,15 @@ class AnswerSettings(Section):
     live_products: tuple[str, ...] = ()  # with dry_run = false, the others stay dry
     opt_out_label: str = "no-triagebot"
     writes_per_hour: PositiveInt = 30
+    robots: bool = False  # also comment on reports that a robot filed
+    about_url: str = ""  # the site's own page about the bot, for the comment's last line
+
+    @field_validator("about_url")
+    @classmethod
+    def _web_address(cls, url: str) -> str:
+        if url and not re.fullmatch(r"https?://[!-~]+", url):
+            raise ValueError("give an address that starts with https://, without spaces")
+        return url
 
     @field_validator("opt_out_label")
     @classmethod

@@ -26,6 +26,7 @@ from triagebot.storage.predictions import Suggestion
 from triagebot.tasks.evaluation import Answers, TaskEvaluation
 from triagebot.tasks.registry import enabled_tasks
 from triagebot.triage.policy import depth
+from triagebot.triage.rules import Participants
 
 FEWEST_BEFORE, FEWEST_REPLAYED = 60, 20
 
@@ -59,9 +60,9 @@ def backtest(
     """Replay the `last` reports, a share or a count, knowing at most `before` older ones."""
     with ExitStack() as opened:
         history = opened.enter_context(closing(History(config.state_dir)))
-        bots, people = history.own_accounts(), history.people()
+        participants = Participants.of(history)
         stored = history.reports()
-        known = [without_own(report, bots) for report in stored]
+        known = [without_own(report, participants.bots) for report in stored]
         first, start = _span(len(known), last, before)
         if first:
             known, start = known[first:], start - first
@@ -69,7 +70,7 @@ def backtest(
 
         simple = list(simple_baselines(config))
         engine = Contest(config, history, [*simple, *(variants(config) if methods else ())])
-        simulator = PolicySimulator(config, known, start, people)
+        simulator = PolicySimulator(config, known, start, participants)
         answers, turns = [], []
         for filed, answer in replay(engine, known, start, trainings=trainings, top=depth(config)):
             answers.append(answer)
@@ -77,7 +78,7 @@ def backtest(
             engine.put_to_baselines(filed)
         entries = engine.finish()
         not_people = engine.accounts(now).not_people()
-        judge = Judge(config, Outcomes(known, config, not_people), bots, people, _end(stored))
+        judge = Judge(config, Outcomes(known, config, not_people), participants, _end(stored))
         truth = ground_truth(judge, known, stored[start - len(known) :], not_people)
     evaluations = {t.name: t.evaluation_class()(t, truth) for t in enabled_tasks(config)}
     baselines, others = entries[: len(simple)], entries[len(simple) :]

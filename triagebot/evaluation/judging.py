@@ -1,16 +1,16 @@
 """Whether a comment's sections were right. The backtest and live accuracy both ask here."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from adapters.report import TRACKED_FIELDS, Person, Report
+from adapters.report import TRACKED_FIELDS, Report
 from triagebot.config import Config
 from triagebot.features.outcomes import Outcome, Outcomes
 from triagebot.features.own import without_own
 from triagebot.storage.predictions import Prediction
 from triagebot.tasks.registry import comment_sections
-from triagebot.triage.rules import why_not_new
+from triagebot.triage.rules import Participants, why_not_new
 
 # Agreement shows within days, and disagreement often never does. Waiting for every report to
 # close would count the hits long before the misses.
@@ -23,14 +23,13 @@ class Judge:
 
     config: Config
     labels: Outcomes
-    bots: Collection[str]
-    people: Mapping[str, Person]
+    participants: Participants
     now: datetime
 
     def outcome(self, report: Report, answered: datetime) -> Outcome:
         """`report` is as the tracker has it, and `answered` is when the bot saw it."""
-        vocabulary, final = self.config.vocabulary, without_own(report, self.bots)
-        triaged = why_not_new(report, self.config, self.bots, self.people) is not None
+        vocabulary, final = self.config.vocabulary, without_own(report, self.participants.bots)
+        triaged = why_not_new(report, self.config, self.participants) is not None
         return Outcome(
             before=final.as_of(answered),
             final=final,

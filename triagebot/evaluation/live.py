@@ -5,6 +5,7 @@
 
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
+from statistics import fmean
 
 from msgspec import Struct
 
@@ -15,6 +16,7 @@ from triagebot.features.outcomes import Outcomes
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.tasks.registry import comment_sections
+from triagebot.triage.rules import Participants
 
 WINDOWS = (30, 90)  # days
 
@@ -55,21 +57,27 @@ def live_accuracy(
     cited = (p.report for d in decisions for shown in d.shown.values() for p in shown if p.report)
     reports = _with_originals([*(decision.id for decision in decisions), *cited], history)
     labels = Outcomes(reports.values(), config, not_people)
-    judge = Judge(config, labels, history.own_accounts(), history.people(), now)
+    judge = Judge(config, labels, Participants.of(history), now)
     judged = []
     for decision in (decision for decision in decisions if decision.id in reports):
         outcome = judge.outcome(reports[decision.id], decision.time)
         for name, verdict in verdicts(decision.shown, outcome, config).items():
             if verdict is not None or config.vocabulary.is_open(outcome.final):  # it may yet show
-                judged.append((name, now - decision.time, verdict))
+                promised = sum(p.probability for p in decision.shown[name])
+                judged.append((name, now - decision.time, verdict, promised))
 
     tallies = []
     for task, section in comment_sections(config):
         for days in WINDOWS:
-            found = [v for s, age, v in judged if s == section.name and age <= timedelta(days=days)]
-            counts = found.count(True), found.count(False), found.count(None)
-            wanted = section.precision if task.is_enabled(config) else 0
-            tallies.append(Tally(section.title.lower(), days, *counts, wanted))
+            span = timedelta(days=days)
+            found = [(v, p) for name, age, v, p in judged if name == section.name and age <= span]
+            right, wrong, undecided = ([p for v, p in found if v is x] for x in (True, False, None))
+            # A section without a precision of its own is held to the figures that it gave.
+            wanted = section.precision or fmean([*right, *wrong] or [0])
+            counts = len(right), len(wrong), len(undecided)
+            tallies.append(
+                Tally(section.title.lower(), days, *counts, wanted * task.is_enabled(config))
+            )
     return tallies
 
 

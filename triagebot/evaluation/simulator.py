@@ -1,13 +1,13 @@
 """Puts a replayed answer through the daemon's rules and policy, as they would have run then."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from msgspec.structs import replace
 
-from adapters.report import Person, Report
+from adapters.report import Report
 from adapters.tracker import Defaults
 from triagebot.config import Config
 from triagebot.features.roster import Roster
@@ -27,7 +27,7 @@ class Turn:
     report: Report  # as it stood when the wait was over
     plan: policy.Plan
     due: bool  # the config asks for an answer to it
-    new: bool  # nobody had got to it first
+    new: bool  # nobody had triaged it first, and no robot filed it
     owned: bool  # a person had been given it
 
 
@@ -35,11 +35,14 @@ class PolicySimulator:
     """Decides on each replayed report as the daemon would have when its wait was over."""
 
     def __init__(
-        self, config: Config, known: Sequence[Report], start: int, people: Mapping[str, Person]
+        self, config: Config, known: Sequence[Report], start: int, participants: rules.Participants
     ) -> None:
         # `answer_from`, absences and disabled accounts are facts of today, not of those days.
         self._config = config.model_copy(update={"answer_from": None})
-        self._people = {name: replace(person, enabled=True) for name, person in people.items()}
+        self._people = {
+            name: replace(person, enabled=True) for name, person in participants.people.items()
+        }
+        self._participants = participants
         self._known = {report.id: report for report in known}
         self._first_assignees: dict[object, deque[str | None]]
         self._first_assignees = defaultdict(lambda: deque(maxlen=_RECENT))
@@ -54,12 +57,9 @@ class PolicySimulator:
 
         roster = Roster(config, engine.accounts(now), self._people, {}, now)
 
-        def citable(id: str) -> Report | None:
-            other = self._seen(id, now)
-            return other if self._may_cite(report, other) else None
-
+        citable = policy.citable_by_settings(lambda id: self._seen(id, now), config, report)
         due = rules.why_not_due(report, config) is None
-        new = rules.why_not_new(report, config, (), self._people) is None
+        new = rules.why_no_comment(report, config, self._participants) is None
         plan = policy.Plan()
         if due and new:
             plan = policy.plan(Context(report, answer, card, config, roster, citable, defaults))
@@ -70,10 +70,6 @@ class PolicySimulator:
     def _seen(self, id: str, now: datetime) -> Report:
         """Links are not dated, and most were made in the very triage that is being replayed."""
         return replace(self._known[id].as_of(now), links=())
-
-    def _may_cite(self, report: Report, other: Report) -> bool:
-        """The adapter would tell, but opening it takes a key that a backtest should not need."""
-        return self._config.tracker.shares_readers(report.product, other.product)
 
     def _note(self, filed: Report) -> None:
         self._first_assignees[filed.product, filed.component].append(filed.assignee)

@@ -45,9 +45,7 @@ class Roster:
         """For administrators: a comment never tells why someone is not named."""
         if why := self.not_a_person(name):
             return why
-        if name in self.people and not self.people[name].enabled:
-            return "the account is disabled"
-        if why := self._absence(name):
+        if why := self.why_absent(name):
             return why
         account = self.accounts.get(name)
         if account is None or not account.fixes:
@@ -57,6 +55,12 @@ class Roster:
         if self.now - account.last_active > self.config.people.inactive_after:
             return f"inactive since {account.last_active:%Y-%m-%d}"
         return None
+
+    def why_absent(self, name: str) -> str | None:
+        """Say why someone is known not to take reports now, which the models cannot see."""
+        if name in self.people and not self.people[name].enabled:
+            return "the account is disabled"
+        return self._absence(name)
 
     def not_a_person(self, name: str) -> str | None:
         if name in self.bots:

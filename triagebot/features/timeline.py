@@ -11,7 +11,7 @@ from adapters.report import Report
 from triagebot.arrays import Array, Ragged, grown
 from triagebot.config import Config
 from triagebot.features.event_logs import ROW, SUBJECT, TIME, Codes, Logs
-from triagebot.features.events import EventExtractor, EventType
+from triagebot.features.events import Ending, EventExtractor, EventType
 from triagebot.features.links import DuplicateLinks
 
 TYPE, PLACE = 3, 4  # an event's columns after those of a log
@@ -74,6 +74,14 @@ class Timeline:
         events, owners = self._events.gather(rows)
         past = events[:, TIME] < now
         return events[past], owners[past]
+
+    def are_open(self, rows: Array, now: int) -> Array:
+        """Return a mask of the reports that were open at `now`."""
+        events, owners = self.events(rows, now)
+        ended = events[:, TYPE] == EventType.ENDED
+        is_open = np.ones(len(rows), bool)
+        is_open[owners[ended]] = events[ended, SUBJECT] == Ending.REOPENED
+        return is_open
 
     def put(self, rows: Array, reports: Sequence[tuple[Report, Report]]) -> None:
         """Add or replace reports, each given as it stands and as it was filed."""

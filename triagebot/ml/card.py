@@ -46,6 +46,7 @@ class ModelCard(Struct, frozen=True, kw_only=True):
     cutoffs: dict[str, tuple[Cutoff, ...]]  # by calibrated kind of prediction; rising in coverage
     limits: dict[str, str]  # what the history was too poor for, in plain words
     not_people: dict[str, str]  # the inboxes and robots that it found, and how
+    base_rates: dict[str, float] = {}  # by kind: on what share of all reports it would be right
     tasks: tuple[str, ...] = ()  # those that were trained
 
     def suits(self, enabled: Collection[str], encoder_digest: str | None) -> bool:

@@ -74,5 +74,6 @@ class FitResult(Generic[M]):
     score: Score | None = None
     cutoffs: dict[str, tuple[Cutoff, ...]] = field(default_factory=dict)
     limit: str | None = None
+    base_rates: dict[str, float] = field(default_factory=dict)  # as on the card
     # For the tasks that read this one: its out-of-fold predictions, by position in the set.
     out_of_fold: Mapping[int, Sequence[Prediction]] = field(default_factory=dict)

@@ -113,10 +113,17 @@ def _model(config: Config) -> Iterator[Finding]:
 def _never_firing(card: ModelCard, config: Config) -> Iterator[Finding]:
     """What the config asks for by name fails. What is only on by default is marked as off."""
     for task in enabled_tasks(config):
+        given = config.get(task.Settings).model_fields_set
+        asked = any(key.endswith("precision") for key in given)
         if why := task.why_never_shown(card, config):
-            given = config.get(task.Settings).model_fields_set
-            asked = any(key.endswith(("enabled", "precision")) for key in given)
-            yield Finding(task.name, not asked, f"is never shown: {why}", off=True)
+            ok = not asked and "enabled" not in given
+            yield Finding(task.name, ok, f"is never shown: {why}", off=True)
+        for section in () if why else task.sections(config):
+            if section.precision and (weak := card.why_not(section.kind, section.precision)):
+                detail = (
+                    f"{section.title.lower()} at {section.precision:.0%} is never shown: {weak}"
+                )
+                yield Finding(task.name, not asked, detail, off=True)
         unshown = why and f"the {task.name} section is never shown"
         for action in task.actions(config):
             if why_not := card.why_not(action.kind, action.precision) or unshown:

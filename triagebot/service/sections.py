@@ -23,4 +23,6 @@ def switched_themselves_off(config: Config, ledger: Ledger, card: ModelCard) -> 
 def _wanted(config: Config) -> dict[str, float]:
     """Return the lowest precision that each enabled task's sections ask for."""
     tasks = enabled_tasks(config)
-    return {task.name: min(s.precision for s in task.sections(config)) for task in tasks}
+    return {
+        task.name: min(s.precision for s in task.sections(config) if s.precision) for task in tasks
+    }

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -10,14 +10,13 @@ from pathlib import Path
 import msgspec
 
 from adapters.report import Person, Report
-from triagebot.storage import database, notes, people, text_cache, visibility
+from triagebot.storage import database, notes, people, team, text_cache, visibility
 from triagebot.storage.people import People
 from triagebot.storage.visibility import HIDDEN_PRODUCTS
 
 # A purged report keeps its row, without a body, so that other processes notice that it went.
 # A report of a hidden product looks the same to them, and has its body in `hidden`.
-MIGRATIONS = (
-    f"""
+_FORMAT_1 = f"""
     CREATE TABLE reports (
         id TEXT PRIMARY KEY, key TEXT, created REAL, revision INTEGER NOT NULL, body BLOB
     );
@@ -27,8 +26,8 @@ MIGRATIONS = (
     {people.SCHEMA}
     {text_cache.SCHEMA}
     {notes.SCHEMA}
-    """,
-    f"""
+"""
+_FORMAT_2 = f"""
     ALTER TABLE reports ADD COLUMN product TEXT;
     ALTER TABLE reports ADD COLUMN hidden BLOB;
     UPDATE reports SET product = coalesce(json_extract(CAST(body AS TEXT), '$.product'), '')
@@ -40,14 +39,25 @@ MIGRATIONS = (
         AND id NOT IN (SELECT key FROM reports WHERE key NOT NULL)
         AND 'restricted ' || id NOT IN (SELECT name FROM notes);
     INSERT INTO notes SELECT 'own accounts', json_array(value) FROM notes WHERE name = 'account';
-    """,
-)
+    {team.SCHEMA}
+"""
 ACCOUNT = "account"  # the note that names the account with which the tracker is read
 _OWN_ACCOUNTS = notes.Record("own accounts", frozenset[str])
 _REMEDY = "stop the bot, delete it with its -wal and -shm files, and sync or import again"
 
 _BATCH = 30_000
 _decode = msgspec.json.Decoder(Report).decode
+
+
+def _to_format_2(db: database.Database) -> None:
+    db.run_script(_FORMAT_2)
+    members = team.Team(db)
+    for (body,) in db.execute("SELECT body FROM reports WHERE body NOT NULL"):
+        with suppress(ValueError, TypeError):  # a damaged report is fetched again
+            members.note(_decode(body))
+
+
+MIGRATIONS: tuple[database.Migration, ...] = (_FORMAT_1, _to_format_2)
 
 
 class History:
@@ -59,6 +69,7 @@ class History:
         self.notes = notes.Notes(self._db)
         self.text_cache = text_cache.TextCache(self._db)
         self.withheld = visibility.Withheld(self._db)
+        self.team = team.Team(self._db)
         self.checks = visibility.Checks(self._db)
 
     def close(self) -> None:
@@ -225,6 +236,7 @@ class History:
         return reports
 
     def _write(self, report: Report, revision: int) -> None:
+        self.team.note(report)
         body, product = msgspec.json.encode(report), report.product or ""
         self._db.execute(
             "INSERT INTO reports VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL) ON CONFLICT DO UPDATE SET"
@@ -241,6 +253,7 @@ class History:
 
     def _erase(self, id: str, revision: int) -> bool:
         self.text_cache.forget(id)
+        self.team.forget(id)
         erased = self._db.execute(
             "UPDATE reports SET key = NULL, created = NULL, body = NULL, product = NULL,"
             " hidden = NULL, revision = ? WHERE id = ? AND coalesce(created, hidden) NOT NULL",

@@ -12,6 +12,7 @@ class Reason(Struct, frozen=True, omit_defaults=True):
     text: str  # may hold a reporter's words
     reports: tuple[str, ...] = ()
     plain: str | None = None  # what to say in place of a text that holds a reporter's words
+    public: str | None = None  # what a comment says in place of a text for triagers alone
 
 
 class Prediction(Struct, frozen=True, omit_defaults=True):

@@ -18,6 +18,7 @@ from triagebot.features.store import FeatureStore
 from triagebot.ml.card import ModelCard
 from triagebot.storage.history import History
 from triagebot.storage.predictions import Suggestion
+from triagebot.tasks.interface import Task
 from triagebot.tasks.model import Model
 from triagebot.tasks.registry import enabled_tasks
 
@@ -68,12 +69,25 @@ class Engine:
         self.features.unstored.update((report.id, report) for report in reports)
         self.features.take_in(reports)
 
-    def suggest(self, report: Report, *, now: datetime | None = None, top: int = 10) -> Suggestion:
-        """Answer at `now`, by default at the filing. Nothing that happened later is used."""
+    def suggest(
+        self,
+        report: Report,
+        *,
+        now: datetime | None = None,
+        top: int = 10,
+        added: str = "",
+        tasks: Sequence[Task] | None = None,
+    ) -> Suggestion:
+        """Answer at `now`, by default at the filing. Nothing that happened later is used.
+
+        `added` is what the reporter wrote since, which is read and not kept. By default, all the
+        enabled tasks answer.
+        """
         if self._model is None or self.version is None:
             raise UserError("there is no model for this config yet: run `triagebot train`")
         moment = max(now or report.created, report.created)
-        return replace(self._model.suggest(self.features, report, moment, top), model=self.version)
+        suggestion = self._model.suggest(self.features, report, moment, top, added, tasks)
+        return replace(suggestion, model=self.version)
 
     def accounts(self, now: datetime) -> Accounts:
         return Accounts(self.features.timeline, self._config.vocabulary, now.timestamp())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
@@ -57,7 +57,9 @@ class CommentSection:
     heading: str  # in the comment
     title: str  # in `status` and `evaluate`
     kind: str  # of the predictions whose thresholds apply
-    precision: float
+    precision: float  # 0 for one that promises only what each of its lines says
+    meaning: str = "likely"  # what follows a percentage, to tell what it is the chance of
+    advice: str = ""  # what the reporter should do about it
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ class Task(ABC):
     reads: ClassVar[tuple[str, ...]] = ()  # tasks whose predictions it uses; they come before it
     template: ClassVar[str] = "# enabled = true\n"  # its lines in a new bot.toml
     actions_template: ClassVar[str] = ""
+    finds_groups: ClassVar[bool] = False  # whether `same_bug` has anything to return
     requirement: ClassVar[Requirement | None] = None
 
     @property
@@ -123,7 +126,7 @@ class Task(ABC):
 
     def why_never_shown(self, card: ModelCard, config: Config) -> str | None:
         """Say why this model can never put the task in a comment, if that is so."""
-        reasons = [card.why_not(s.kind, s.precision) for s in self.sections(config)]
+        reasons = [card.why_not(s.kind, s.precision) for s in self.sections(config) if s.precision]
         return reasons[-1] if all(reasons) else None
 
     def why_passed_over(self, prediction: Prediction, roster: Roster) -> str | None:
@@ -165,8 +168,12 @@ class Task(ABC):
         """Return its part of the queue's sort key, in which lower comes first."""
         return ()
 
-    def to_json(self, predictions: Sequence[Prediction]) -> object:
-        """Return its value in `suggest --json`."""
+    def same_bug(self, predictions: Sequence[Prediction]) -> Iterable[Prediction]:
+        """Return the predictions whose `report` belongs in one group with the answered one."""
+        return ()
+
+    def to_json(self, predictions: Sequence[Prediction], lines: Sequence[Line]) -> object:
+        """Return its value in `suggest --json`, given the `lines` that a comment would have."""
         return [{"value": p.value, **details(p)} for p in predictions]
 
     def queue_json(self, hints: list[dict[str, Any]]) -> dict[str, object]:

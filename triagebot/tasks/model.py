@@ -52,17 +52,25 @@ class Model:
             cutoffs={kind: c for result in results.values() for kind, c in result.cutoffs.items()},
             limits={name: result.limit for name, result in results.items() if result.limit},
             not_people=data.not_people,
+            base_rates={k: rate for r in results.values() for k, rate in r.base_rates.items()},
             tasks=tuple(results),
         )
         return cls({name: r.model for name, r in results.items() if r.model is not None}), card
 
     def suggest(
-        self, features: FeatureStore, report: Report, now: datetime, top: int
+        self,
+        features: FeatureStore,
+        report: Report,
+        now: datetime,
+        top: int,
+        added: str = "",
+        tasks: Sequence[Task] | None = None,
     ) -> Suggestion:
         """Answer with the tracker as it stood at the filing, which is all that training sees."""
-        example = features.example(report, report.created.timestamp())
+        example = features.example(report.with_text(added), report.created.timestamp())
         predictions: dict[str, tuple[Prediction, ...]] = {}
-        for task in enabled_tasks(features.config):  # one may have been disabled since the training
+        # One may have been disabled since the training.
+        for task in tasks or enabled_tasks(features.config):
             if (model := self.by_task.get(task.name)) is not None:
                 read = {name: predictions.get(name, ()) for name in task.reads}
                 query = Query(report, now, top, read)
@@ -77,6 +85,8 @@ class Model:
         """Load what `files` gave. Raises `ValueError` if a model does not fit this code."""
         stored = (task for task in TASKS.values() if _file(task.name) in files)
         by_task = {t.name: unpack(files[_file(t.name)], t.model_class()) for t in stored}
+        if len(by_task) < len(files):
+            raise ValueError("it holds a file that belongs to no task")
         for model in by_task.values():
             model.check_features(config)
         return cls(by_task)

@@ -1,6 +1,6 @@
 """The tasks, in the order in which they are trained, asked and shown."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from triagebot.config import Config
@@ -10,6 +10,7 @@ from triagebot.ml.card import ModelCard
 from triagebot.storage.predictions import Suggestion
 from triagebot.tasks import duplicates, fixers, severity
 from triagebot.tasks.interface import CommentSection, Task
+from triagebot.tasks.selection import Line
 
 TASKS: dict[str, Task] = {}
 
@@ -46,9 +47,13 @@ def sections_off(card: ModelCard, config: Config) -> dict[str, str]:
     return {task.name: why for task in tasks if (why := task.why_never_shown(card, config))}
 
 
-def suggestion_json(suggestion: Suggestion) -> dict[str, object]:
-    """Return one line of `suggest --json`."""
-    by_task = {name: task.to_json(suggestion.of(name)) for name, task in TASKS.items()}
+def suggestion_json(
+    suggestion: Suggestion, lines: Mapping[str, Sequence[Line]]
+) -> dict[str, object]:
+    """Return one line of `suggest --json`, given each task's `lines` in the comment."""
+    by_task = {
+        name: task.to_json(suggestion.of(name), lines.get(name, ())) for name, task in TASKS.items()
+    }
     return {"id": suggestion.id, **by_task, "model": suggestion.model}
 
 

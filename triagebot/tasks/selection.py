@@ -23,6 +23,7 @@ class Why:
     text: str
     reports: tuple[Report, ...]
     plain: str | None = None  # the text without anyone's words, if it holds some
+    public: str | None = None  # the text for a comment, if that differs
 
     def __str__(self) -> str:
         return f"{self.text} {', '.join(report.name for report in self.reports)}".strip()
@@ -46,6 +47,8 @@ class Line:
     label: str = ""  # its short form in the queue, where that is not `text`
     account: str | None = None  # the person whom it names, to be checked with the tracker
     urgent: bool = False  # the queue highlights it
+    stands_alone: bool = True  # else it only joins a comment that is written anyway
+    worth: float = 0.5  # from 0 to 1; under the hourly cap, the worthiest comments go first
 
     @property
     def cites(self) -> set[str]:
@@ -58,6 +61,8 @@ class Action:
 
     edit: Edit
     reason: str
+    notice: str  # tells the comment's readers: "assigning this report to Ann"
+    account: str | None = None  # the person whom it involves
 
 
 @dataclass(frozen=True)
@@ -105,5 +110,5 @@ class Context:
         for reason in prediction.reasons:
             cited = tuple(filter(None, map(self.lookup, reason.reports)))
             if len(cited) == len(reason.reports):
-                return Why(reason.text, cited, reason.plain)
+                return Why(reason.text, cited, reason.plain, reason.public)
         return None

@@ -1,7 +1,7 @@
 """Spells a plan as a comment. All of a line's words go through `Markup.text`."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from adapters.markup import SIGNATURE
 from adapters.tracker import Markup
@@ -20,13 +20,16 @@ def render(plan: Plan, config: Config, markup: Markup, *, quoting: bool = True) 
     """Spell the comment. Without `quoting` it holds no report's words, and cites by number only."""
     blocks = []
     for _, section in comment_sections(config):
-        lines = [
-            _spell(line, markup, quoting) for line in plan.lines if line.section == section.name
-        ]
-        if lines:
-            blocks.append("\n".join([markup.heading(section.heading), *map(markup.bullet, lines)]))
-    label = markup.text(config.answer.opt_out_label)
-    return "\n\n".join([*blocks, f"{SIGNATURE}, which comments once. Opt-out label: {label}"])
+        lines = (line for line in plan.lines if line.section == section.name)
+        if items := [_spell(line, section.meaning, markup, quoting) for line in lines]:
+            heading, advice = markup.heading(section.heading), section.advice
+            block = [heading, *map(markup.bullet, items)] if section.heading else items
+            blocks.append("\n".join(block))
+            blocks += [advice] if advice else []  # on Jira, a line right below would join the list
+    if plan.actions:
+        notices = _listed([markup.text(action.notice) for action in plan.actions])
+        blocks.append(f"The bot is {notices}. Change that if it is wrong.")
+    return "\n\n".join([*blocks, _footer(config, markup)])
 
 
 def redact(comment: str, references: Collection[str | None], markup: Markup) -> str:
@@ -41,7 +44,7 @@ def redact(comment: str, references: Collection[str | None], markup: Markup) -> 
     )
 
 
-def _spell(line: Line, markup: Markup, quoting: bool) -> str:
+def _spell(line: Line, meaning: str, markup: Markup, quoting: bool) -> str:
     """A line about another report starts with its reference, which is how `redact` finds it."""
     parts = []
     if other := line.report:
@@ -49,16 +52,27 @@ def _spell(line: Line, markup: Markup, quoting: bool) -> str:
         if quoting:
             parts.append(f'"{markup.text(_shortened(other.summary, _SUMMARY_WIDTH))}"')
     parts.append(markup.text(line.text))
-    figure = [] if line.probability is None else [percent(line.probability)]
+    figure = [] if line.probability is None else [f"{percent(line.probability)} {meaning}"]
     if notes := [*figure, *map(markup.text, line.notes)]:
         parts.append(f"({', '.join(notes)})")
     words = " ".join(filter(None, parts)) + markup.text(line.tail)
     if (why := line.why) is None:
         return words
-    *others, last = [markup.reference(report) for report in why.reports] or [""]
-    cited = f"{', '.join(others)} and {last}" if others else last
-    reason = why.text if quoting else why.plain or why.text
+    cited = _listed([markup.reference(report) for report in why.reports])
+    reason = (not quoting and why.plain) or why.public or why.text
     return f"{words}: {markup.text(_shortened(reason, _REASON_WIDTH))} {cited}".rstrip()
+
+
+def _footer(config: Config, markup: Markup) -> str:
+    """It is one line that starts with the signature, by which the bot knows its comments."""
+    label = markup.text(config.tracker.label_term.format(config.answer.opt_out_label))
+    about = f" About it: {config.answer.about_url}" if config.answer.about_url else ""
+    return f"{SIGNATURE}, which comments once and skips reports with the {label}.{about}"
+
+
+def _listed(items: Sequence[str]) -> str:
+    *others, last = items or [""]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _shortened(words: str, width: int) -> str:

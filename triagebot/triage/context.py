@@ -111,6 +111,11 @@ class AppContext:
             f" and the tracker cannot be asked now: {self.unreachable}"
         )
 
+    def url(self, report: Report) -> str | None:
+        """Return where a person opens the report, if that is a web address."""
+        url = self.tracker.url(report)
+        return url if url and url.lower().startswith(("https://", "http://")) else None
+
     def roster(self, time: datetime | None = None) -> Roster:
         time = time or self.now
         return Roster.load(self.config, self.history, self.ledger, self.engine.accounts(time), time)

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ import structlog
 from msgspec.structs import replace
 
 from adapters.report import Report
-from adapters.tracker import Defaults, LoginFailed, Tracker, Unavailable
+from adapters.tracker import Defaults, LoginFailed, ReadsFollowUps, Refused, Tracker, Unavailable
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.errors import EXPECTED, UserError, cause
@@ -75,6 +76,7 @@ class Cycle:
         self._outbox = Outbox(config, tracker, history, ledger, clock, out, guard)
         self._cleanup = Cleanup(config, tracker, history, ledger, self._outbox, heartbeat)
         self._sync = Sync(config, tracker, history, ledger, stopping=stopping, heartbeat=heartbeat)
+        self._worth: dict[Report, tuple[float, ...]] = {}  # of the reports that the cap holds up
         self.problems: list[str] = []
 
     @property
@@ -95,7 +97,7 @@ class Cycle:
             self._cleanup.notice(report)
         self.problems = list(self._cleanup.run())
         self._engine.refresh()
-        return self._work_through(self._ledger.decisions.ready(self._clock()))
+        return self._work_through(self._in_order(self._ledger.decisions.ready(self._clock())))
 
     def _correct_times(self) -> None:
         """Times from a clock that ran ahead would hold up writes until it had caught up."""
@@ -107,10 +109,39 @@ class Cycle:
         }
         self._ledger.decisions.bring_back(now, waits)
 
-    def _work_through(self, ready: list[Decision]) -> Counter[str]:
+    def _in_order(self, ready: list[Decision]) -> list[str]:
+        """If the hourly cap cannot take them all, the most useful comments go first."""
+        ids, card = [decision.id for decision in ready], self._engine.card
+        writes_each = 1 + len(edited_fields(self._config))
+        if self._config.dry_run or not card or len(ids) * writes_each <= self._outbox.room():
+            self._worth = {}
+            return ids
+        known, self._worth = self._worth, {}
+        for report in filter(None, map(self._history.get, ids)):
+            self._heartbeat()
+            if self._stopping():
+                break
+            if report in known:
+                self._worth[report] = known[report]
+            else:
+                with suppress(Exception):  # `_answer` meets it again, and sets the report aside
+                    self._worth[report] = self._draft(report, card).worth
+        worth = {report.id: value for report, value in self._worth.items()}
+        in_hand = {write.id for write in self._ledger.writes.unsettled()}
+        return sorted(ids, key=lambda id: (id in in_hand, worth.get(id, ())), reverse=True)
+
+    def _draft(self, report: Report, card: ModelCard) -> policy.Plan:
+        """Plan from the history alone, which costs no request."""
+        config, history, now = self._config, self._history, self._moment(report)
+        suggestion = self._engine.suggest(report, now=now, top=policy.depth(config))
+        roster = Roster.load(config, history, self._ledger, self._engine.accounts(now), now)
+        citable = policy.citable(history.get, self._tracker, report)
+        return policy.plan(Context(report, suggestion, card, config, roster, citable, Defaults()))
+
+    def _work_through(self, ready: list[str]) -> Counter[str]:
         counts: Counter[str] = Counter()
         outages = 0
-        for id in (decision.id for decision in ready):
+        for id in ready:
             self._heartbeat()
             if self._stopping():
                 break
@@ -151,11 +182,15 @@ class Cycle:
                 return self._note(id, "waiting", "the history has outgrown the model")
             if why := self._why_not(report):
                 return self._note(id, "skipped", why)
-            if live and not self._outbox.has_room():
+            full = live and not self._outbox.room()
+            if full and self._worth.get(report):
                 return self._note(id, "waiting", CAPPED)
             if live:
                 self._outbox.require_permission(report)
             suggestion, plan = self._plan(report, card)
+            if full and plan:
+                self._worth[report] = plan.worth or (0,)
+                return self._note(id, "waiting", CAPPED)
             fresh = self._read_again(report, live)
             if fresh == report:
                 return self._conclude(report, suggestion, card, plan)
@@ -171,7 +206,9 @@ class Cycle:
         citable = policy.citable(history.get, tracker, report)
         now, defaults = self._moment(report), self._defaults(report)
         accounts = self._engine.accounts(now)
-        suggestion = self._engine.suggest(report, now=now, top=policy.depth(config))
+        added = self._follow_ups(report)
+        suggestion = self._engine.suggest(report, now=now, top=policy.depth(config), added=added)
+        report = report.with_text(added)
         cited: set[str] = set()
         named: set[str] = set()
         lost: set[str] = set()  # turned private, or moved to where it may not be cited
@@ -193,6 +230,13 @@ class Cycle:
                     lost.add(other.id)
             cited |= ids
             named |= names
+
+    def _follow_ups(self, report: Report) -> str:
+        has_any = any(comment.author == report.reporter for comment in report.comments)
+        if has_any and isinstance(self._tracker, ReadsFollowUps):
+            with suppress(Refused):  # it has just turned private, which the next read finds
+                return "\n".join(self._tracker.follow_ups(report))
+        return ""
 
     def _quoted(self, plan: policy.Plan) -> list[Report]:
         return [line.report for line in plan.lines if line.report and self._outbox.quotes]
@@ -245,6 +289,7 @@ class Cycle:
             predictions=self._ledger.predictions.add(suggestion, self._clock()),
             calibrated=tuple(card.cutoffs),
             shown=plan.shown,
+            additions=rules.additions(self._history.get(report.id) or report),
             left_out=plan.left_out,
             passed_over=plan.passed_over,
             comment=text if plan else None,
@@ -264,7 +309,7 @@ class Cycle:
         """See the writes in hand through. None if the report has had no comment."""
         self._outbox.settle(id, self._why_not)
         if left := [write for write in self._ledger.writes.unsettled(id) if write.is_suggestion]:
-            capped = left[0].state == "planned" and not self._outbox.has_room()
+            capped = left[0].state == "planned" and not self._outbox.room()
             return self._note(id, "waiting", CAPPED if capped else _UNSETTLED)
         return self._note(id, "answered", "") if self._outbox.has_commented(id) else None
 

@@ -65,14 +65,14 @@ class Intake:
 
     def refusals(self, reports: Sequence[Report]) -> dict[str, str]:
         """For each of these that is not the bot's to answer, the rule that says so."""
-        config, bots = self._config, self._history.own_accounts()
+        config = self._config
         refusals = {r.id: why for r in reports if (why := rules.why_not_due(r, config))}
         due = [report for report in reports if report.id not in refusals]
         if not due:
             return refusals
         self._meet(r for r in due if config.vocabulary.is_open(r))
-        people = self._history.people()
-        refusals |= {r.id: why for r in due if (why := rules.why_not_new(r, config, bots, people))}
+        known = rules.Participants.of(self._history)
+        refusals |= {r.id: why for r in due if (why := rules.why_no_comment(r, config, known))}
         if new := {report.id for report in due} - refusals.keys():
             refusals |= dict.fromkeys(new - self._tracker.matching(new), NOT_SELECTED)
         return refusals
@@ -81,15 +81,19 @@ class Intake:
         """A start gives a new turn to what failed or was tried dry: settings may have changed."""
         if decision is None or decision.state in ("skipped", "waiting"):
             return True
+        if decision.state == "quiet" and rules.additions(report) > decision.additions:
+            return True  # the log often comes in the first comment
         if decision.state in ("dry", "quiet") and not decision.live:
             return starting or rules.is_live(report, self._config)  # it moved to a live product
         return starting and decision.state == "set aside"
 
     def _meet(self, reports: Iterable[Report]) -> None:
-        """Only the tracker can tell whether a visitor is a person or an app."""
+        """Only the tracker can tell whether an account is a person or an app."""
         bots = self._history.own_accounts()
-        names = {name for report in reports for name in rules.visitors(report, bots) if name}
-        strangers = {name for name in names if name not in self._history.people()}
+        names: set[str | None] = set()
+        for report in reports:
+            names |= {report.reporter, *(name for name, *_ in rules.visits(report, bots))}
+        strangers = {name for name in names if name and name not in self._history.people()}
         for _ in read_people(strangers, self._tracker, self._history):
             self._heartbeat()
 

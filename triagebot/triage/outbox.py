@@ -78,11 +78,11 @@ class Outbox:
         """Whether comments may hold reports' words, which takes a way to remove them again."""
         return self._config.privacy.always_quote or isinstance(self._tracker, EditsComments)
 
-    def has_room(self) -> bool:
-        """Tell whether the hourly cap allows one more write. Taking words back is not capped."""
+    def room(self) -> int:
+        """Return how many more writes the hourly cap allows. Taking words back is not capped."""
         last_hour = self._writes.since(self._clock() - timedelta(hours=1))
         made = [w for w in last_hour if w.is_suggestion and w.state not in ("planned", "dropped")]
-        return len(made) < self._config.answer.writes_per_hour
+        return max(0, self._config.answer.writes_per_hour - len(made))
 
     def require_permission(self, report: Report) -> None:
         """Raise `Paused` if no comment or edit may be sent to this report now."""
@@ -152,7 +152,7 @@ class Outbox:
         What is left unsettled waits: for the tracker, for the hourly cap, or for a live run.
         """
         while write := next((w for w in self._writes.unsettled(id) if w.is_suggestion), None):
-            if self._config.dry_run or (write.state == "planned" and not self.has_room()):
+            if self._config.dry_run or (write.state == "planned" and not self.room()):
                 return
             report = self._tracker.fetch(id)
             if write.state == "sending" and report and (time := self._arrival(report, write)):

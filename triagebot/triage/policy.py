@@ -26,7 +26,12 @@ class Plan:
     passed_over: dict[str, str] = field(default_factory=dict)  # predicted value -> why
 
     def __bool__(self) -> bool:
-        return bool(self.lines)
+        return bool(self.lines or self.actions)
+
+    @property
+    def worth(self) -> tuple[float, ...]:
+        """How useful the comment is, as a sort key: its best line decides, then the next."""
+        return tuple(sorted((line.worth for line in self.lines), reverse=True))
 
     @property
     def lines(self) -> list[Line]:
@@ -40,7 +45,9 @@ class Plan:
     @property
     def named(self) -> set[str]:
         """Every account that the comment names."""
-        return {line.account for line in self.lines if line.account}
+        return {part.account for part in self.lines if part.account} | {
+            action.account for action in self.actions if action.account
+        }
 
     @property
     def shown(self) -> dict[str, tuple[Prediction, ...]]:
@@ -63,11 +70,16 @@ def plan(context: Context) -> Plan:
         selection = task.select(context.suggestion.of(name), context)
         if isinstance(selection, Skipped):
             left_out[name] = selection.why
-        elif any(line.prediction.report and not line.report for line in selection.lines):
+        elif any(
+            (id := line.prediction.report) and not context.lookup(id) for line in selection.lines
+        ):
             left_out[name] = "the report that it is about may not be cited"
         else:
             by_task[name] = selection.lines
             actions += selection.actions
+    if not actions and not any(line.stands_alone for lines in by_task.values() for line in lines):
+        left_out |= dict.fromkeys(by_task, "it only joins a comment that is written anyway")
+        by_task = {}
     return Plan(by_task, tuple(actions), left_out, passed_over(context.suggestion, context.roster))
 
 
@@ -92,5 +104,19 @@ def citable(get: Lookup, tracker: Tracker, report: Report) -> Lookup:
     def lookup(id: str) -> Report | None:
         other = get(id)
         return other if other and tracker.may_cite(report, other) else None
+
+    return lookup
+
+
+def citable_by_settings(get: Lookup, config: Config, report: Report) -> Lookup:
+    """Do as `citable` does without the adapter, which may need a key to be opened."""
+
+    def lookup(id: str) -> Report | None:
+        other = get(id)
+        return (
+            other
+            if other and config.tracker.shares_readers(report.product, other.product)
+            else None
+        )
 
     return lookup

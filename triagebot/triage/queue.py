@@ -94,7 +94,7 @@ def standing(report: Report) -> str:
 def _waiting(app: AppContext, products: Sequence[str], components: Sequence[str]) -> list[Report]:
     """Oldest first. The rest of the history passes by without being held."""
     history = app.history
-    bots, people = history.own_accounts(), history.people()
+    participants = rules.Participants.of(history)
     known_products, known_components, waiting = set(), set(), []
     for report in progress(history.each(), "Reading the history", len(history)):
         known_products.add(report.product)
@@ -103,7 +103,7 @@ def _waiting(app: AppContext, products: Sequence[str], components: Sequence[str]
         known_components.add(report.component)
         if components and not among(report.component, components):
             continue
-        if not rules.why_not_new(report, app.config, bots, people):
+        if not rules.why_not_new(report, app.config, participants):
             waiting.append(report)
     _check_names("product", products, known_products)
     _check_names("component", components, known_components)
@@ -132,7 +132,7 @@ class _Adviser:
         return Entry(
             id=report.id,
             name=report.name,
-            url=self._url(report),
+            url=self._app.url(report),
             created=report.created,
             product=report.product,
             component=report.component,
@@ -167,8 +167,9 @@ class _Adviser:
         return Defaults()
 
     def _hint(self, line: Line) -> Hint:
-        other = line.report
-        name = other.name if other else line.prediction.value
+        other, about = line.report, line.prediction.report
+        cited = other or (self._app.history.get(about) if about else None)
+        name = cited.name if cited else line.prediction.value
         return Hint(
             section=line.section,
             kind=line.prediction.kind,
@@ -178,11 +179,7 @@ class _Adviser:
             probability=line.probability,
             why=str(line.why or ""),
             urgent=line.urgent,
-            url=self._url(other) if other else None,
+            url=self._app.url(other) if other else None,
             summary=other.summary if other else None,
             state=standing(other) if other else None,
         )
-
-    def _url(self, report: Report) -> str | None:
-        url = self._app.tracker.url(report)
-        return url if url and url.lower().startswith(("https://", "http://")) else None

@@ -1,14 +1,38 @@
 """Which reports are the bot's to answer."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
 
-from adapters.report import Person, Report
+from adapters.report import TRIAGE_FIELDS, Person, Report
 from triagebot.config import Config
 from triagebot.config.vocabulary import among
+from triagebot.storage.history import History
+from triagebot.storage.team import Team
+
+_WATCHING = frozenset({"cc", "watchers", "votes"})  # no triage, whoever does it
+
+
+@dataclass(frozen=True)
+class Participants:
+    """What is known about the accounts that appear on reports."""
+
+    bots: Collection[str]
+    people: Mapping[str, Person]
+    team: Team
+
+    @classmethod
+    def of(cls, history: History) -> "Participants":
+        return cls(history.own_accounts(), history.people(), history.team)
+
+    def is_robot(self, name: str, config: Config) -> bool:
+        person = self.people.get(name)
+        is_app = person is not None and not person.human and not person.customer
+        return is_app or config.vocabulary.is_named_like_inbox(name)
 
 
 def why_not_due(report: Report, config: Config) -> str | None:
-    """The setting that leaves the report out, if any does."""
+    """Name the setting that leaves the report out, if any does."""
     if config.answer_from and report.created < config.answer_from:
         return "it was filed before answer_from"
     for setting, wanted, value in (
@@ -24,27 +48,49 @@ def why_not_due(report: Report, config: Config) -> str | None:
     return None
 
 
-def why_not_new(
-    report: Report,
-    config: Config,
-    bots: Collection[str],
-    people: Mapping[str, Person] | None = None,
-) -> str | None:
-    """New means open, and not yet touched by any person but its reporter."""
+def why_not_new(report: Report, config: Config, participants: Participants) -> str | None:
+    """Say why a report no longer awaits triage, if it does not.
+
+    Triage is a change of a triage field, or anything but watching by one of the team. The
+    reporter, a robot and a bystander who says "me too" leave a report new.
+    """
     if not config.vocabulary.is_open(report):
         return "it is closed"
-    for name in visitors(report, bots):
-        person = people.get(name) if name and people is not None else None
-        robot = name and config.vocabulary.is_named_like_inbox(name)
-        if not robot and (person is None or person.human):
-            return "a person other than its reporter has touched it"
+    for name, time, field in visits(report, participants.bots):
+        if name and participants.is_robot(name, config):
+            continue
+        if field in TRIAGE_FIELDS:
+            return f"a person has changed its {field}"
+        if name is None or participants.team.includes(name, apart_from=report.id, at=time):
+            return "one of the team has taken it up"
     return None
 
 
-def visitors(report: Report, bots: Collection[str]) -> set[str | None]:
-    """Who touched the report, apart from its reporter and the bot. None is someone unnamed."""
-    names = {c.author for c in report.comments} | {c.who for c in report.history or ()}
-    return names - {report.reporter, *report.bot_accounts(bots)}
+def why_no_comment(report: Report, config: Config, participants: Participants) -> str | None:
+    """Say why a report that is due gets no comment, whatever the models say."""
+    if why := why_not_new(report, config, participants):
+        return why
+    by_robot = report.reporter and participants.is_robot(report.reporter, config)
+    return (
+        "a robot filed it, and answer.robots is off"
+        if by_robot and not config.answer.robots
+        else None
+    )
+
+
+def visits(report: Report, bots: Collection[str]) -> Iterator[tuple[str | None, datetime, str]]:
+    """Yield who did what when, apart from the reporter and the bot. None is someone unnamed."""
+    ignored = {report.reporter, *report.bot_accounts(bots)}
+    acts = [(c.author, c.time, "comment") for c in report.comments]
+    acts += [(c.who, c.time, c.field) for c in report.history or () if c.field not in _WATCHING]
+    return (act for act in acts if act[0] not in ignored)
+
+
+def additions(report: Report) -> int:
+    """Count the times that the reporter has added to the report's text."""
+    edits = (c for c in report.history or () if c.field in ("summary", "description"))
+    said = sum(comment.author == report.reporter for comment in report.comments)
+    return said + sum(edit.who == report.reporter for edit in edits)
 
 
 def is_live(report: Report, config: Config) -> bool:

@@ -110,9 +110,8 @@ def _suggestion(app: AppContext, decision: Decision | None) -> Suggestion:
 
 def _why_unseen(app: AppContext, report: Report) -> str:
     config, history = app.config, app.history
-    why = rules.why_not_due(report, config) or rules.why_not_new(
-        report, config, history.own_accounts(), history.people()
-    )
+    known = rules.Participants.of(history)
+    why = rules.why_not_due(report, config) or rules.why_no_comment(report, config, known)
     if why:
         return why
     if config.answer_from is None:

@@ -75,7 +75,7 @@ def as_csv(entries: Sequence[Entry]) -> str:
         cells += [entry.product, entry.component, entry.summary, entry.severity]
         for hints in (entry.hints.get(name, ()) for name in TASKS):
             chance = hints[0].probability if hints else None
-            cells.append(", ".join(hint.display_name for hint in hints))
+            cells.append(", ".join(dict.fromkeys(hint.display_name for hint in hints)))
             cells += ["" if chance is None else f"{chance:.3f}", hints[0].why if hints else ""]
         cells.append(_utc(entry.checked) if entry.checked else "")
         writer.writerow(map(_inert, cells))

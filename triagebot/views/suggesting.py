@@ -8,10 +8,12 @@ from msgspec.structs import replace
 
 from adapters.exports import Options, read_reports
 from adapters.report import Report
+from adapters.tracker import Defaults
 from triagebot.config.vocabulary import among
 from triagebot.errors import UserError
 from triagebot.storage.history import History
 from triagebot.tasks.registry import suggestion_json
+from triagebot.tasks.selection import Context
 from triagebot.terminal import progress, to_json
 from triagebot.triage import policy
 from triagebot.triage.context import AppContext
@@ -58,16 +60,17 @@ def suggest(app: AppContext, sources: Sequence[str], *, top: int, as_json: bool)
             suggestion if all(map(lookup, suggestion.cites)) else engine.suggest(r, top=top)
             for r, suggestion in zip(filed, suggestions, strict=True)
         ]
-    if as_json:
-        for suggestion in suggestions:
-            print(to_json(suggestion_json(suggestion)))
-        return
     for report, suggestion in zip(filed, suggestions, strict=True):
         roster = app.roster(report.created)
+        if as_json:
+            citable = policy.citable_by_settings(lookup, app.config, report)
+            context = Context(report, suggestion, card, app.config, roster, citable, Defaults())
+            print(to_json(suggestion_json(suggestion, policy.plan(context).by_task)))
+            continue
         passed_over = policy.passed_over(suggestion, roster)
         grid = candidates(suggestion, card.cutoffs, lookup, roster.people, passed_over, top)
         show(heading(report), grid, "")
-    for task, limit in card.limits.items():
+    for task, limit in () if as_json else card.limits.items():
         show(line(f"Note on {task}: {limit}", "dim"))
 
 

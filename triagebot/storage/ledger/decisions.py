@@ -41,6 +41,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     edits: tuple[Edit, ...] = ()
     retry: datetime | None = None  # when to look at it again; None if the decision stands
     failures: int = 0
+    additions: int = 0  # how often the reporter had added to the report by then
 
 
 _decode = msgspec.json.Decoder(Decision).decode

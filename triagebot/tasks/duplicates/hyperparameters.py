@@ -46,6 +46,12 @@ class Hyperparameters:
     # that time teach only the order of the candidates.
     unsettled_sampling_rate: float = 0.02
     half_life: int = 15_000  # of an example's weight, in reports
+    grouped: int = 10  # of the likeliest candidates are compared by their texts
+    max_namesakes: int = 200  # texts under the same summary that are compared, beside the first
+    min_pooled: float = 0.01  # probability of a candidate that may join a group
+    group_similarity: float = 0.6  # at which different people's reports count as one bug
+    burst_similarity: float = 0.5  # the same, for reports that come in together
+    trace_similarity: float = 0.4  # the same, if they also have one stack trace
 
 
 PARAMS = Hyperparameters()

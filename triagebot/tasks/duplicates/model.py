@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from triagebot.arrays import Array, best
 from triagebot.config import Config
@@ -17,9 +18,10 @@ from triagebot.ml.training_set import FitResult, TrainingSet
 from triagebot.storage.predictions import Prediction, Reason
 from triagebot.tasks.duplicates.d_bbas import Signals
 from triagebot.tasks.duplicates.feature_names import feature_names
+from triagebot.tasks.duplicates.grouping import Candidate, Grouping
 from triagebot.tasks.duplicates.hyperparameters import PARAMS
 from triagebot.tasks.duplicates.pairs import Pairs, originals_of, pairs_of
-from triagebot.tasks.duplicates.reasons import reason
+from triagebot.tasks.duplicates.reasons import reasons
 from triagebot.tasks.duplicates.settings import DuplicateSettings
 from triagebot.tasks.interface import Query
 from triagebot.terminal import progress
@@ -110,11 +112,24 @@ class DuplicateModel(Struct, frozen=True):
         pairs = pairs_of(features, example, self.signals)
         _, groups = originals_of(features, pairs.rows, now)
         probabilities = self.ranker.probabilities(pairs.candidate_list)
-        leaders, totals = _by_group(groups, probabilities, query.top)
-        return [
-            _duplicate(features, example, pairs.rows[n], probability, now)
-            for n, probability in zip(leaders, self.calibration(totals).tolist(), strict=True)
+        leaders, totals = _by_group(groups, probabilities, max(query.top, PARAMS.grouped))
+        grouping = Grouping(features, example, query.report, now)
+        ranked = [
+            Candidate(row, grouping.original(row), total)
+            for row, total in zip(pairs.rows[leaders].tolist(), totals.tolist(), strict=True)
         ]
+        ranked[: PARAMS.grouped] = grouping.regrouped(ranked[: PARAMS.grouped])
+        first = ranked[0]  # a copy, which may have ranked far down as well
+        ranked = [first, *(c for c in ranked if c.original != first.original)][: query.top]
+        chances = self.calibration(np.array([c.probability for c in ranked])).tolist()
+        ids, found = features.index.ids, []
+        for candidate, chance in zip(ranked, chances, strict=True):
+            why, id = reasons(features, example, grouping, candidate), ids[candidate.original]
+            found.append(Prediction(candidate.kind, id, chance, why, report=id))
+        if others := grouping.burst(first):
+            why = tuple(Reason("it came in with", (ids[row],)) for row in others)
+            found.append(replace(found[0], kind="burst", reasons=why))
+        return found
 
 
 def _fit_optional_signals(data: TrainingSet) -> tuple[Signals, int]:
@@ -122,25 +137,6 @@ def _fit_optional_signals(data: TrainingSet) -> tuple[Signals, int]:
     # The Siamese network learns from labels too, so the ranker must be trained on other reports.
     start = data.train_end // 2 if "siamese" in data.config.get(DuplicateSettings).signals else 0
     return Signals.fit(data, start or data.train_end), start
-
-
-def _duplicate(
-    features: FeatureStore, example: Example, row: int, probability: float, now: int
-) -> Prediction:
-    """Name the candidate, or its original if it was itself closed as a duplicate."""
-    index, links = features.index, features.timeline.links
-
-    def is_older(id: str) -> bool:
-        return id in index.rows and index.filed[index.rows[id]] < example.text.filed
-
-    id = index.ids[row]
-    if not is_older(end := links.original(id, now)):
-        end = [id, *filter(is_older, links.chain(id, now))][-1]
-    original = index.rows[end]
-    why = [reason(features, example, original)]
-    if original != row:
-        why.insert(0, Reason("it resembles the duplicate", (index.ids[row],)))
-    return Prediction("duplicate", end, probability, tuple(why), report=end)
 
 
 def _sample(data: TrainingSet, is_duplicate: Array, start: int) -> tuple[Array, Array]:

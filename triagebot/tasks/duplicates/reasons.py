@@ -9,15 +9,39 @@ from triagebot.features.text import terms
 from triagebot.features.text.corpus_index import CorpusIndex
 from triagebot.features.text.tokens import spellings
 from triagebot.storage.predictions import Reason
+from triagebot.tasks.duplicates.comparison import Relation
+from triagebot.tasks.duplicates.grouping import Candidate, Grouping
+from triagebot.tasks.duplicates.hyperparameters import PARAMS
 
 _WORDS_SHOWN = 3
 _TELLING = 2.0  # in rarity: held by at most one report in seven
 _UNCOMMON_LINE = 5  # older reports that hold it, at most
 _MANY_LINES = 4
 _CLOSE = 0.5  # cosine of the sentence vectors
+_COPIED = {Relation.COPY: "the same text", Relation.NEAR_COPY: "nearly the same text"}
 
 
-def reason(features: FeatureStore, example: Example, row: int) -> Reason:
+def reasons(
+    features: FeatureStore, example: Example, grouping: Grouping, candidate: Candidate
+) -> tuple[Reason, ...]:
+    """Name the report that matched first, where people have marked it as a duplicate of another."""
+    fact = _fact(grouping, candidate)
+    if candidate.row == candidate.original:
+        return (Reason(fact) if fact else _likeness(features, example, candidate.row),)
+    lead = f"{fact} as its duplicate" if fact else "it resembles the duplicate"
+    through = Reason(lead, (features.index.ids[candidate.row],))
+    return through, _likeness(features, example, candidate.original)
+
+
+def _fact(grouping: Grouping, candidate: Candidate) -> str | None:
+    if candidate.kind == "copy" and (text := _COPIED.get(grouping.relation(candidate.row))):
+        return text
+    worth_reading = candidate.probability >= PARAMS.min_pooled
+    same_trace = worth_reading and grouping.same_stack_trace(candidate.row)
+    return "the same stack trace" if same_trace else None
+
+
+def _likeness(features: FeatureStore, example: Example, row: int) -> Reason:
     index, other = features.index, features.as_filed[row]
     index.count_before(example.text)
     lines = np.intersect1d(terms.ids(example.text.lines), terms.ids(index.lines.rows[row]))

@@ -7,37 +7,38 @@ from dataclasses import replace
 from adapters.edit import Edit
 from adapters.report import Report
 from triagebot.config.vocabulary import Vocabulary, among
-from triagebot.formats import percent
+from triagebot.features.bursts import burst
+from triagebot.formats import percent, stamp
 from triagebot.storage.predictions import Prediction
 from triagebot.tasks.duplicates.settings import DuplicateActions, DuplicateSettings
 from triagebot.tasks.selection import EVEN_ODDS, Action, Context, Line, Selection, Skipped
 
 _UNCALIBRATED_SIMILAR = 0.25
 _RUNNER_UP = 0.02
+_LABELS = {"likely": "Duplicate of", "fixed_earlier": "Fixed earlier in", "similar": "Related to"}
 
 
 def select(predictions: Sequence[Prediction], context: Context) -> Selection | Skipped:
     settings, report = context.config.get(DuplicateSettings), context.report
     lines: list[Line] = []
     refusals = []
-    for prediction in predictions:
+    copies = [p for p in predictions if p.kind == "copy" and context.lookup(p.value)]
+    others = [p for p in predictions if p.kind in ("duplicate", "sibling")]
+    for prediction in (*copies[:1], *others):  # one copy stands for the rest
         other = context.lookup(prediction.value)
-        why = _why_not_similar(prediction.probability, context)
-        if why and not _is_runner_up(prediction.probability, lines):
+        why = _why_not_similar(prediction, context)
+        if why and not _is_runner_up(prediction, lines):
             refusals.append(why)
         elif other is None or other.id == report.id or other.created > report.created:
             refusals.append("the best match may not be cited")
         elif already_knows(report, other):
             refusals.append("it already links to the best match, or mentions it")
         else:
-            likely = context.is_sure(prediction, settings.likely_precision)
-            line = context.line("likely" if likely else "similar", prediction)
-            label = "Duplicate of" if likely else "Similar to"
-            notes = tuple(_ending(other, context.config.vocabulary))
-            lines.append(replace(line, notes=notes, label=label, urgent=likely))
+            lines.append(_line(prediction, other, context))
     if not lines:
         return Skipped(next(iter(refusals), "nothing older is like it"))
-    return Selection(lines[: settings.top_n], list(_actions(lines[0], context)))
+    bursts = _bursts(predictions, lines, context)
+    return Selection([*lines[: settings.top_n], *bursts], list(_actions(lines[0], context)))
 
 
 def already_knows(report: Report, other: Report) -> bool:
@@ -56,18 +57,62 @@ def already_knows(report: Report, other: Report) -> bool:
     return re.search(rf"{before}{name}(?!\w|\.\d)", text, re.IGNORECASE) is not None
 
 
-def _why_not_similar(probability: float, context: Context) -> str | None:
+def _why_not_similar(prediction: Prediction, context: Context) -> str | None:
+    if prediction.kind == "copy":
+        return None
+    if prediction.kind == "sibling":
+        return "the best match is from the same template, and differs in what matters"
     if not context.card.calibrated("duplicate"):
-        return None if probability >= _UNCALIBRATED_SIMILAR else "nothing older is close enough"
+        close = prediction.probability >= _UNCALIBRATED_SIMILAR
+        return None if close else "nothing older is close enough"
     settings = context.config.get(DuplicateSettings)
     precision = min(settings.similar_precision, settings.likely_precision)
-    return context.card.why_not("duplicate", precision, probability)
+    return context.card.why_not("duplicate", precision, prediction.probability)
 
 
-def _is_runner_up(probability: float, lines: list[Line]) -> bool:
+def _is_runner_up(prediction: Prediction, lines: list[Line]) -> bool:
     """Under an unsure match the next candidates cost a line each, and add no comment."""
     first = lines[0].probability if lines else None
-    return first is not None and first < EVEN_ODDS and probability >= _RUNNER_UP
+    unsure = first is not None and first < EVEN_ODDS
+    return unsure and prediction.kind == "duplicate" and prediction.probability >= _RUNNER_UP
+
+
+def _is_sure(prediction: Prediction, precision: float, context: Context) -> bool:
+    return prediction.kind == "copy" or context.is_sure(prediction, precision)
+
+
+def _section_if_sure(other: Report, context: Context) -> str:
+    """A report that was closed before this one was filed cannot take it in."""
+    vocabulary = context.config.vocabulary
+    if vocabulary.is_open(other) or (other.resolved and other.resolved > context.report.created):
+        return "likely"
+    return "fixed_earlier" if vocabulary.is_fixed(other.resolution) else "similar"
+
+
+def _line(prediction: Prediction, other: Report, context: Context) -> Line:
+    precision = context.config.get(DuplicateSettings).likely_precision
+    sure = _is_sure(prediction, precision, context)
+    section = _section_if_sure(other, context) if sure else "similar"
+    return replace(
+        context.line(section, prediction),
+        notes=tuple(_ending(other, context.config.vocabulary)),
+        label=_LABELS[section],
+        urgent=section != "similar",
+        worth=1 if prediction.kind == "copy" else prediction.probability,
+    )
+
+
+def _bursts(predictions: Sequence[Prediction], lines: list[Line], context: Context) -> list[Line]:
+    """Count only the reports that the comment's readers may be told about."""
+    for prediction in predictions:
+        if prediction.kind == "burst" and prediction.report == lines[0].prediction.value:
+            others = filter(None, map(context.lookup, prediction.cites))
+            if times := burst([context.report.created, *(other.created for other in others)]):
+                text = f"This is one of {len(times)} such reports since {stamp(times[0])}."
+                line = context.line("burst", prediction, text)
+                label = f"One of {len(times)} since {stamp(times[0])}"
+                return [replace(line, report=None, why=None, label=label, urgent=True, worth=1)]
+    return []
 
 
 def _ending(other: Report, vocabulary: Vocabulary) -> Iterator[str]:
@@ -78,11 +123,14 @@ def _ending(other: Report, vocabulary: Vocabulary) -> Iterator[str]:
 
 
 def _actions(first: Line, context: Context) -> Iterator[Action]:
-    wanted, best = context.config.get(DuplicateActions), first.prediction
-    assert first.report
-    reason = f"{percent(best.probability)} that it is a duplicate of {first.report.name}"
-    if wanted.link and context.is_sure(best, wanted.link_precision):
-        yield Action(Edit("link", None, best.value), reason)
+    wanted, best, other = context.config.get(DuplicateActions), first.prediction, first.report
+    if other is None or _section_if_sure(other, context) != "likely":
+        return
+    reason = f"{percent(best.probability)} that it is a duplicate of {other.name}"
+    reason = f"it is a copy of {other.name}" if best.kind == "copy" else reason
+    if wanted.link and _is_sure(best, wanted.link_precision, context):
+        notice = "linking this report to the first one above"
+        yield Action(Edit("link", None, best.value), reason, notice)
     unlabelled = wanted.label and not among(wanted.label, context.report.labels)
-    if unlabelled and context.is_sure(best, wanted.label_precision):
-        yield Action(Edit("label", None, wanted.label), reason)
+    if unlabelled and _is_sure(best, wanted.label_precision, context):
+        yield Action(Edit("label", None, wanted.label), reason, f"marking it {wanted.label}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from adapters.report import Report
@@ -26,16 +26,25 @@ from triagebot.tasks.interface import (
     TaskModel,
     details,
 )
-from triagebot.tasks.selection import Context, Selection, Skipped
+from triagebot.tasks.selection import EVEN_ODDS, Context, Line, Selection, Skipped
 
 if TYPE_CHECKING:
     from triagebot.tasks.evaluation import TaskEvaluation
 
+_MEANING = "chance of the same bug"
+_VERDICTS = {"likely": "duplicate", "fixed_earlier": "fixed_earlier", "similar": "related"}
+
 
 class DuplicateTask(Task):
-    """Predicts, as the kind "duplicate", that people will see an older report as the same bug."""
+    """Ranks older reports by the probability that people will see them as the same bug.
+
+    The kind is "duplicate", unless the texts show more: a "copy", or a "sibling" from the same
+    template. A "member" is one bug with a report that ranks above it, though nobody has marked it.
+    After the list, a "burst" names the recent reports that are one bug with the first.
+    """
 
     name = "duplicates"
+    finds_groups = True
     Settings = DuplicateSettings
     Actions = DuplicateActions
     template = TEMPLATE
@@ -71,9 +80,27 @@ class DuplicateTask(Task):
         likely, similar = settings.likely_precision, settings.similar_precision
         return [
             CommentSection(
-                "likely", "Likely a duplicate of", "Likely duplicates", "duplicate", likely
+                *("likely", "This looks like a duplicate of", "Likely duplicates", "duplicate"),
+                precision=likely,
+                meaning=_MEANING,
+                advice="If it is the same problem, please follow that one, and add any news there.",
             ),
-            CommentSection("similar", "Similar to", "Similar reports", "duplicate", similar),
+            CommentSection(
+                *("fixed_earlier", "This looks like a problem that was fixed", "Fixed earlier"),
+                kind="duplicate",
+                precision=0,
+                meaning=_MEANING,
+                advice=(
+                    "Please check whether your version has that fix. If it has, this is a"
+                    " regression: say so here, and name your version."
+                ),
+            ),
+            CommentSection(
+                *("similar", "Possibly related, in case it helps", "Similar reports", "duplicate"),
+                precision=similar,
+                meaning=_MEANING,
+            ),
+            CommentSection("burst", "", "Bursts", "burst", 0),
         ]
 
     def actions(self, config: Config) -> list[FieldChange]:
@@ -93,17 +120,42 @@ class DuplicateTask(Task):
         return selection.select(predictions, context)
 
     def judge(self, prediction: Prediction, outcome: Outcome) -> bool | None:
+        """People mark only some copies, so an unmarked one is no mistake."""
+        if prediction.kind == "burst":
+            return None
         if outcome.labels.same_bug(outcome.final.id, prediction.value):
             return True
-        if outcome.labels.is_unlinked_duplicate(outcome.final):
+        if prediction.kind == "copy" or outcome.labels.is_unlinked_duplicate(outcome.final):
             return None
         return False if outcome.settled else None
 
-    def to_json(self, predictions: Sequence[Prediction]) -> object:
-        return [{"id": p.value, **details(p)} for p in predictions]
+    def listed(self, predictions: Sequence[Prediction]) -> Sequence[Prediction]:
+        return [prediction for prediction in predictions if prediction.kind != "burst"]
+
+    def same_bug(self, predictions: Sequence[Prediction]) -> Iterable[Prediction]:
+        for p in predictions:
+            if p.kind in ("copy", "burst") or (
+                p.kind == "duplicate" and p.probability >= EVEN_ODDS
+            ):
+                yield p
+
+    def to_json(self, predictions: Sequence[Prediction], lines: Sequence[Line]) -> object:
+        verdicts = {x.prediction.value: _VERDICTS[x.section] for x in lines if x.report}
+        listed = self.listed(predictions)
+        return [{"id": p.value, "verdict": verdicts.get(p.value), **details(p)} for p in listed]
 
     def queue_json(self, hints: list[dict[str, Any]]) -> dict[str, object]:
-        return {self.name: [{**hint, "likely": hint["section"] == "likely"} for hint in hints]}
+        return {
+            self.name: [
+                {
+                    **hint,
+                    "likely": hint["section"] == "likely",
+                    "verdict": _VERDICTS[hint["section"]],
+                }
+                for hint in hints
+                if hint["section"] in _VERDICTS
+            ]
+        }
 
     @property
     def csv_columns(self) -> tuple[str, str, str]:

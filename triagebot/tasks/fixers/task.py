@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from adapters.edit import Edit
 from adapters.report import Person, Report
 from triagebot.config import Config
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
     from triagebot.tasks.evaluation import TaskEvaluation
 
 _WORTH_NAMING = 0.05
+_WORTH = 0.3  # beside a duplicate that is as likely
+_LEAST_LEFT = 0.1  # of the probability; what is left of less says little about who is next
 
 
 class FixerTask(Task):
@@ -65,7 +69,11 @@ class FixerTask(Task):
 
     def sections(self, config: Config) -> list[CommentSection]:
         precision = config.get(FixerSettings).precision
-        return [CommentSection("fixers", "Who could fix it", "Fixers", "fixers", precision)]
+        return [
+            CommentSection(
+                "fixers", "Who could fix it", "Fixers", "fixers", precision, "likely to be the one"
+            )
+        ]
 
     def actions(self, config: Config) -> list[FieldChange]:
         wanted = config.get(FixerActions)
@@ -81,18 +89,21 @@ class FixerTask(Task):
         settings = context.config.get(FixerSettings)
         if _is_assigned(context):
             return Skipped("a person has already assigned it")
-        top = [p for p in predictions if not context.roster.why_not(p.value)][: settings.top_n]
-        if not top:
+        able = _available(predictions, context)
+        if not able:
             return Skipped("there is nobody to suggest")
+        actions = list(_actions(able[0], context))
+        report, main = context.report, settings.main_accounts()
+        known = {main.get(name, name) for name in (report.assignee, report.reporter) if name}
+        top = [fixer for fixer in able[: settings.top_n] if fixer.value not in known]
         together = sum(fixer.probability for fixer in top)
-        if why := context.card.why_not("fixers", settings.precision, together):
-            return Skipped(why)
-        top = [fixer for fixer in top if fixer.probability >= _WORTH_NAMING]
-        if not top:
-            return Skipped(f"nobody has a chance of {_WORTH_NAMING:.0%} or more")
-        if [fixer.value for fixer in top] == [context.report.assignee]:
-            return Skipped("it would only name the present assignee")
-        return Selection([_line(fixer, context) for fixer in top], list(_actions(top[0], context)))
+        why = context.card.why_not("fixers", settings.precision, together)
+        if why and len(top) < len(able[: settings.top_n]):
+            why = f"without the reporter and the present assignee, {why}"
+        named = [fixer for fixer in top if fixer.probability >= _WORTH_NAMING and not why]
+        if not named and not actions:
+            return Skipped(why or f"nobody has a chance of {_WORTH_NAMING:.0%} or more")
+        return Selection([_line(fixer, context) for fixer in named], actions)
 
     def judge(self, prediction: Prediction, outcome: Outcome) -> bool | None:
         fixer = outcome.labels.fixer(outcome.final)
@@ -104,7 +115,7 @@ class FixerTask(Task):
         login, known = prediction.value, people.get(prediction.value)
         return person(known.display_name if known else None, login)
 
-    def to_json(self, predictions: Sequence[Prediction]) -> object:
+    def to_json(self, predictions: Sequence[Prediction], lines: Sequence[Line]) -> object:
         return [{"name": p.value, **details(p)} for p in predictions]
 
     @property
@@ -112,11 +123,25 @@ class FixerTask(Task):
         return "fixers", "fixer_probability", "fixer_reason"
 
 
+def _available(predictions: Sequence[Prediction], context: Context) -> list[Prediction]:
+    """Return those who may be named, with their chances given that no absent person fixes it."""
+    roster = context.roster
+    absent = sum(p.probability for p in predictions if roster.why_absent(p.value))
+    left = max(1 - absent, _LEAST_LEFT)
+    able = (p for p in predictions if not roster.why_not(p.value))
+    return [structs.replace(p, probability=min(p.probability / left, 1)) for p in able]
+
+
+def _public_name(account: str, context: Context) -> str:
+    """Where the only name is an e-mail address, a public comment should not spread it."""
+    name = context.roster.display_name(account)
+    return name.partition("@")[0] or name
+
+
 def _line(fixer: Prediction, context: Context) -> Line:
-    name = context.roster.display_name(fixer.value)
-    # Where the only name is an e-mail address, a public comment should not spread it.
-    line = context.line("fixers", fixer, name.partition("@")[0] or name)
-    return replace(line, label=name, account=fixer.value, probability=fixer.probability)
+    name, chance = context.roster.display_name(fixer.value), fixer.probability
+    line = context.line("fixers", fixer, _public_name(fixer.value, context))
+    return replace(line, label=name, account=fixer.value, probability=chance, worth=_WORTH * chance)
 
 
 def _is_assigned(context: Context) -> bool:
@@ -135,4 +160,5 @@ def _actions(first: Prediction, context: Context) -> Iterator[Action]:
     sure = context.is_sure(first, wanted.assign_precision)
     if wanted.assign and free and sure and first.value != assignee:
         reason = f"{percent(first.probability)} that they will fix it"
-        yield Action(Edit("assignee", assignee, first.value), reason)
+        notice = f"assigning this report to {_public_name(first.value, context)}"
+        yield Action(Edit("assignee", assignee, first.value), reason, notice, first.value)

@@ -113,7 +113,10 @@ class SeverityEvaluation(TaskEvaluation):
 
     def comment_counts(self, comments: Sequence[JudgedComment]) -> dict[str, int]:
         moves = [(level_move(c.outcome), c.verdicts.get("severity")) for c in comments]
+        remarks = [(level_move(c.outcome), c.verdicts.get("higher")) for c in comments]
         return {
+            "moves_known": sum(move is not None for move, _ in moves),
+            "raised_remarked": remarks.count((1, True)),
             "hints_judged": sum(verdict is not None for _, verdict in moves),
             "left_alone_right": moves.count((0, False)),
             "raised": sum(move == 1 for move, _ in moves),
@@ -125,8 +128,9 @@ class SeverityEvaluation(TaskEvaluation):
             alone = out_of(counts["left_alone_right"], counts["hints_judged"])
             yield "Severity", f"Leaving the level alone was right on {alone}."
         if raised := counts["raised"]:
-            foreseen = counts["raised_hinted"]
-            yield "Severity", f"Of {raised:,} that people raised, it foresaw {foreseen:,}."
+            foreseen = counts["raised_hinted"] + counts["raised_remarked"]
+            usual = out_of(raised, counts["moves_known"], " reports")
+            yield "Severity", f"People raised {usual}, and it foresaw {foreseen:,} of those."
 
     def details(self) -> dict[str, object]:
         scale = self._scale

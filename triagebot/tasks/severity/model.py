@@ -22,7 +22,13 @@ from triagebot.tasks.severity.elm import Elm, Fit, Inputs
 from triagebot.tasks.severity.feature_names import DENSE_FEATURES, feature_names
 from triagebot.tasks.severity.few_labels.self_training import self_trained
 from triagebot.tasks.severity.few_labels.transfer import Donor, donor_reports
-from triagebot.tasks.severity.hints import Hints, hint_kinds
+from triagebot.tasks.severity.hints import (
+    Hints,
+    hint_kinds,
+    likeliest_level,
+    rated_higher,
+    share_raised,
+)
 from triagebot.tasks.severity.hyperparameters import PARAMS
 from triagebot.tasks.severity.inputs import SeverityFeaturizer
 from triagebot.tasks.severity.reasons import reasons
@@ -96,6 +102,7 @@ class SeverityModel(Struct, frozen=True):
             fit_correction,
             lambda ranker, rows: ranker.predict(batch, rows),
             hint_kinds(scale, filed, vocabulary),
+            derived_kinds={"level": likeliest_level(filed, vocabulary)},
             min_positives=PARAMS.min_hint_positives,
         )
         assert fitted.held_out  # there are enough labels, as was checked above
@@ -106,6 +113,7 @@ class SeverityModel(Struct, frozen=True):
             _score(by_band, by_component, bands[split.held_out]),
             fitted.cutoffs,
             None if "raise" in fitted.cutoffs else _NO_RAISES,
+            base_rates={"raise": share_raised(scale, filed, fitted.held_out, vocabulary)},
         )
 
     def check_features(self, config: Config) -> None:
@@ -120,9 +128,12 @@ class SeverityModel(Struct, frozen=True):
         level = scale.levels[choose(scale, probabilities, self.costs)]
         why = partial(reasons, features, example, self.featurizer, self.elm)
         hint = self.hints.hint(scale, probabilities, query.report.severity, vocabulary)
+        hint = hint and replace(hint, reasons=why(hint.value))
+        if hint is None and "raise" not in self.hints.calibration:
+            hint = rated_higher(features, example, scale, query.report.severity)
         others = dict(zip(scale.levels, probabilities.tolist(), strict=True))
         return [
-            *([replace(hint, reasons=why(hint.value))] if hint else []),
+            *([hint] if hint else []),
             Prediction("level", level, others.pop(level), why(level)),
             *(Prediction("level", *pair) for pair in sorted(others.items(), key=lambda p: -p[1])),
         ]

@@ -2,6 +2,8 @@
 
 from triagebot.features.outcomes import Outcome
 
+DIRECTIONS = {"raise": 1, "lower": -1}
+
 
 def level_move(outcome: Outcome) -> int | None:
     """Return how people changed the level: 1 up, -1 down, 0 not at all, and None if unknown.

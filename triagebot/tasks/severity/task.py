@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from adapters.edit import Edit
 from adapters.report import Person, Report
 from triagebot.config import Config
 from triagebot.config.vocabulary import Vocabulary, among
 from triagebot.features.outcomes import Outcome
-from triagebot.formats import percent
+from triagebot.ml.card import ModelCard
 from triagebot.storage.predictions import Prediction
 from triagebot.tasks.interface import (
     CommentSection,
@@ -21,8 +19,9 @@ from triagebot.tasks.interface import (
     TaskModel,
     details,
 )
-from triagebot.tasks.selection import Action, Context, Line, Selection, Skipped
-from triagebot.tasks.severity.moves import level_move
+from triagebot.tasks.selection import Context, Line, Selection, Skipped
+from triagebot.tasks.severity import selection
+from triagebot.tasks.severity.moves import DIRECTIONS, level_move
 from triagebot.tasks.severity.settings import (
     ACTIONS_TEMPLATE,
     TEMPLATE,
@@ -33,14 +32,13 @@ from triagebot.tasks.severity.settings import (
 if TYPE_CHECKING:
     from triagebot.tasks.evaluation import TaskEvaluation
 
-_DIRECTIONS = {"raise": 1, "lower": -1}
-
 
 class SeverityTask(Task):
     """Predicts each "level", the chosen one first.
 
     Where the present level looks wrong, a hint comes before them: that people will "raise" or
     "lower" it. Its probability is for that direction, and its value is the likeliest level there.
+    Where the history shows no changes, it is only that most similar reports are "rated" higher.
     """
 
     name = "severity"
@@ -72,45 +70,45 @@ class SeverityTask(Task):
 
     def sections(self, config: Config) -> list[CommentSection]:
         precision = config.get(SeveritySettings).precision
-        return [CommentSection("severity", "Severity", "Severity", "raise", precision)]
+        return [
+            CommentSection(
+                "severity", "Severity", "Severity", "raise", precision, "chance that people will"
+            ),
+            CommentSection("level", "Suggested severity", "Unset severity", "level", 0),
+            CommentSection("higher", "Severity", "Perhaps more severe", "raise", 0),
+        ]
 
     def actions(self, config: Config) -> list[FieldChange]:
         wanted = config.get(SeverityActions)
         return [FieldChange("severity", "raise", wanted.severity_precision)] * wanted.set_severity
 
+    def why_never_shown(self, card: ModelCard, config: Config) -> str | None:
+        """With a model, a line can always join a comment. `doctor` checks the action apart."""
+        return None if card.calibrated("level") else super().why_never_shown(card, config)
+
     def select(self, predictions: Sequence[Prediction], context: Context) -> Selection | Skipped:
-        settings, present = context.config.get(SeveritySettings), context.report.severity
-        hint = _hint(predictions)
-        if hint is None or among(present, [hint.value]):
-            return Skipped("the model has nothing against the present level")
-        upwards = hint.kind == "raise"
-        if not upwards and not settings.suggest_lower:
-            return Skipped("severity is only suggested upwards")
-        if why := context.card.why_not(hint.kind, settings.precision, hint.probability):
-            return Skipped(why)
-        # The figure is for the direction, not for the exact level, so it stands beside that.
-        line = context.line("severity", hint, f"Consider {'raising' if upwards else 'lowering'} it")
-        start = "" if context.config.vocabulary.is_unset(present) else f" from {present}"
-        label = f"{hint.kind.capitalize()} to {hint.value}"
-        line = replace(line, tail=f",{start} to {hint.value}", label=label, urgent=upwards)
-        return Selection([line], list(_actions(hint, context)))
+        return selection.select(predictions, context)
 
     def judge(self, prediction: Prediction, outcome: Outcome) -> bool | None:
-        if "severity" in outcome.unconfirmed:
+        if "severity" in outcome.unconfirmed or prediction.kind == "rated":
             return None
         if prediction.kind == "level":
+            if outcome.vocabulary.is_unset(outcome.final.severity):
+                return None
             right = among(outcome.final.severity, [prediction.value])
         elif (move := level_move(outcome)) is None:
             return None
         else:
-            right = move == _DIRECTIONS[prediction.kind]
+            right = move == DIRECTIONS[prediction.kind]
         return right if right or outcome.settled else None
 
     def listed(self, predictions: Sequence[Prediction]) -> Sequence[Prediction]:
         return predictions[:1]
 
     def describe(self, prediction: Prediction, people: Mapping[str, Person]) -> str:
-        is_hint = prediction.kind in _DIRECTIONS
+        if prediction.kind == "rated":
+            return f"perhaps {prediction.value}"
+        is_hint = prediction.kind in DIRECTIONS
         return f"{prediction.kind} to {prediction.value}" if is_hint else prediction.value
 
     def urgency(self, report: Report, lines: Sequence[Line], config: Config) -> tuple[float, ...]:
@@ -123,7 +121,7 @@ class SeverityTask(Task):
             rank = len(vocabulary.severities) / (2 if vocabulary.is_unset(level) else 1)
         return rank, -chance
 
-    def to_json(self, predictions: Sequence[Prediction]) -> object:
+    def to_json(self, predictions: Sequence[Prediction], lines: Sequence[Line]) -> object:
         levels, hint = [p for p in predictions if p.kind == "level"], _hint(predictions)
         if not levels:
             return None
@@ -145,13 +143,4 @@ class SeverityTask(Task):
 
 
 def _hint(predictions: Sequence[Prediction]) -> Prediction | None:
-    return next((p for p in predictions if p.kind in _DIRECTIONS), None)
-
-
-def _actions(hint: Prediction, context: Context) -> Iterator[Action]:
-    wanted, level = context.config.get(SeverityActions), context.report.severity
-    default = context.config.vocabulary.is_unset(level) or level == context.defaults.severity
-    allowed = wanted.set_severity and default and not context.set_by_others("severity")
-    if allowed and context.is_sure(hint, wanted.severity_precision):
-        reason = f"{percent(hint.probability)} that people would {hint.kind} it"
-        yield Action(Edit("severity", level, hint.value), reason)
+    return next((p for p in predictions if p.kind in DIRECTIONS), None)
