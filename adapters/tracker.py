@@ -51,6 +51,15 @@ class Defaults:
 
 
 @dataclass(frozen=True)
+class Place:
+    """A component that takes new reports, or a product that has no components."""
+
+    product: str
+    component: str | None
+    id: str | None = None  # the component's, which outlives a renaming
+
+
+@dataclass(frozen=True)
 class Finding:
     """One line of `triagebot doctor`."""
 
@@ -152,6 +161,14 @@ class ListsProducts(Protocol):
 
     def readable_products(self, names: Collection[str]) -> set[str]:
         """Return those of these products that the account may search right now."""
+
+
+@runtime_checkable
+class ListsPlaces(Protocol):
+    """Lets the bot follow a renamed component, and suggest none that is closed."""
+
+    def places(self) -> list[Place]:
+        """Return the open places in the configured products, or in all that the account sees."""
 
 
 @runtime_checkable
