@@ -34,7 +34,10 @@ def test_it_names_the_shared_words_and_the_similar_fixes(engine):
     )
     assert next(fixer for fixer in answer.of("fixers") if fixer.value == "ann").reasons == (
         Reason("recently fixed the similar", ("40", "41")),
-        Reason("took 2 of the last 30 fixed reports in this component"),
+        Reason(
+            "took 2 of the last 30 fixed reports in this component",
+            public="has worked on reports in this component",
+        ),
     )
 
 

@@ -39,7 +39,7 @@ def test_the_first_format_opens_whole(old):
         decisions = ledger.decisions.since(END)
         for decision in decisions:
             before, after = stored[decision.id], ledger.predictions.get(decision.predictions)
-            assert json.loads(to_json(suggestion_json(after))) == before["suggestion"]
+            assert json.loads(to_json(suggestion_json(after, {}))) == before["suggestion"]
             for section in "likely", "similar", "fixers":
                 assert values(decision.shown.get(section, ())) == before["shown"][section]
         assert len(decisions) == 3

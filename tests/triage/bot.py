@@ -44,7 +44,7 @@ def card(claims=CLAIMS):
 class ForeseeableEngine:
     """Reports whose summaries start with the same word are duplicates; "crash" is severe.
 
-    The site's second to fourth people are the fixers of any report that has a duplicate.
+    A follow-up's first word stands in for the summary's. The site's second to fourth people are the fixers of any report that has a duplicate.
     """
 
     def __init__(self, site):
@@ -61,8 +61,8 @@ class ForeseeableEngine:
     def accounts(self, now):
         return {name: Account(name, 9, self.last_active.get(name, now)) for name in self.fixers}
 
-    def suggest(self, report, *, now, top):
-        topic = report.summary.split()[0]
+    def suggest(self, report, *, now, top, added=""):
+        topic = (added or report.summary).split()[0]
         older = [r for r in self.history.reports() if r.created <= report.created]
         ids = [r.id for r in older if r.id != report.id and r.summary.split()[0] == topic][:top]
         self.meanwhile(report)

@@ -5,9 +5,9 @@ from tests.triage.bot import Bot
 
 @pytest.fixture
 def original(site):
-    """A report that was fixed before the bot's time."""
+    """A report that one of the team took up before the bot's time."""
     id = site.file("Saving loses the last page", "Save a long document, and reopen it.")
-    site.resolve(id, by=site.people[1])
+    site.change(id, by=site.people[1], assignee=site.people[1])
     return id
 
 

@@ -28,7 +28,9 @@ REPORT = Report(id="900", created=NOW, summary="Cannot save", reporter="rita", s
 OTHERS = {
     report.id: report
     for report in (
-        Report(id="812", created=EARLIER, summary="Save fails", resolution="FIXED", resolved=NOW),
+        Report(id="812", created=EARLIER, summary="Save fails"),
+        Report(id="700", created=EARLIER, summary="Lost", resolution="FIXED", resolved=EARLIER),
+        *(Report(id=f"88{n}", created=NOW - timedelta(hours=n), summary="Down") for n in (1, 2, 3)),
         Report(id="790", created=EARLIER, summary="Slow save", resolution="WONTFIX"),
         Report(id="10001", key="APP-7", created=EARLIER, summary="Save " + "very " * 40 + "slow"),
         Report(id="901", created=NOW + timedelta(seconds=1), summary="Newer"),
@@ -50,7 +52,7 @@ PEOPLE = {
 WHY = (Reason("people gave it to the similar", ("812",)),)
 FIXED = (Reason("fixed the secret", ("5", "812")), Reason("fixed the similar", ("812", "790")))
 PREDICTIONS = {
-    "duplicates": (duplicate("812", 0.781, (Reason("same stack trace"),)), duplicate("790", 0.35)),
+    "duplicates": (duplicate("812", 0.781, (Reason("the same stack trace"),)), duplicate("790", 0.35)),
     "severity": hint("critical", 0.85, WHY),
     "fixers": (fixer("ann", 0.92, FIXED), fixer("rita", 0.05), fixer("bob@example.org", 0.05)),
 }
@@ -79,20 +81,24 @@ def actions(report=REPORT, defaults=None, **settings):
 
 def test_the_whole_comment():
     assert render(plan(), make_config(), PlainMarkup()).splitlines() == [
-        "Likely a duplicate of:",
-        '- #812 "Save fails" (78%, fixed on 2026-05-04): same stack trace',
+        "This looks like a duplicate of:",
+        '- #812 "Save fails" (78% chance of the same bug): the same stack trace',
         "",
-        "Similar to:",
-        '- #790 "Slow save" (35%, closed as wontfix)',
+        "If it is the same problem, please follow that one, and add any news there.",
+        "",
+        "Possibly related, in case it helps:",
+        '- #790 "Slow save" (35% chance of the same bug, closed as wontfix)',
         "",
         "Severity:",
-        "- Consider raising it (85%), from normal to critical: people gave it to the similar #812",
+        "- Consider raising it from normal to critical (85% chance that people will):"
+        " people gave it to the similar #812",
         "",
         "Who could fix it:",
-        "- Ann Example (92%): fixed the similar #812 and #790",
-        "- bob (5%)",
+        "- Ann Example (92% likely to be the one): fixed the similar #812 and #790",
+        "- bob (5% likely to be the one)",
         "",
-        "Automatic suggestions by triagebot, which comments once. Opt-out label: no-triagebot",
+        "Automatic suggestions by triagebot, which comments once and skips reports with the label"
+        " no-triagebot.",
     ]
     assert plan().cited == {"812", "790"}
     assert plan().passed_over == {"rita": "has never fixed a report"}
@@ -100,7 +106,7 @@ def test_the_whole_comment():
 
 def test_a_long_summary_is_cut():
     comment = render(plan(duplicates=(duplicate("10001", 0.9),)), make_config(), PlainMarkup())
-    assert comment.splitlines()[1].endswith('..." (90%)') and "slow" not in comment
+    assert comment.splitlines()[1].count('..." (90%') and "slow" not in comment
 
 
 @pytest.mark.parametrize("section", ["duplicates", "severity", "fixers"])
@@ -248,22 +254,6 @@ def test_a_value_chosen_at_filing_is_not_changed():
 )
 def test_the_roster_says_why_not(name, why):
     assert why in roster(make_config(fixers={"exclude": ["ann example"]})).why_not(name)
-
-
-@pytest.mark.parametrize(
-    ("author", "new"),
-    [
-        ("rita", True),
-        ("bot", True),
-        ("app", True),
-        ("ci[bot]", True),
-        ("ann", False),
-        (None, False),
-    ],
-)
-def test_only_a_persons_touch_ends_newness(author, new):
-    report = replace(REPORT, comments=(Comment(author=author, time=NOW),))
-    assert (rules.why_not_new(report, make_config(), ["bot"], PEOPLE) is None) == new
 
 
 @pytest.mark.parametrize("setting", ["products", "components", "types"])

@@ -52,7 +52,7 @@ class Grouping:
     def regrouped(self, ranked: list[Candidate]) -> list[Candidate]:
         """Put copies first, mark siblings, and give each group's probability to its oldest."""
         copies = self._copies(candidate.row for candidate in ranked)
-        kinds = {c.original: "sibling" for c in ranked if self.relation(c.row) is Relation.SIBLING}
+        kinds = {c.original: "sibling" for c in ranked if self._only_looks_alike(c.row)}
         kinds |= {self.original(row): "copy" for row in copies}
         ranked = [replace(c, kind=kinds.get(c.original, c.kind)) for c in ranked]
         if not copies:
@@ -116,6 +116,12 @@ class Grouping:
             return []
         is_open = self._are_open([*map(self.original, found)])
         return [*np.array(found)[is_open].tolist(), *np.array(found)[~is_open].tolist()[::-1]]
+
+    def _only_looks_alike(self, row: int) -> bool:
+        """Two people who both wrote next to nothing have not shown that they mean one bug."""
+        found, reporter = self.relation(row), self._features.as_filed[row].reporter
+        by_another = reporter != self._example.report.reporter
+        return found is Relation.SIBLING or (found in _COPIES and by_another)
 
     def _pooled(self, ranked: list[Candidate]) -> list[Candidate]:
         weighty = [c for c in ranked if c.probability >= PARAMS.min_pooled and c.kind != "sibling"]
