@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def grown(array: Array, size: int) -> Array:
-    """`array` with room for `size` rows. Spare room makes a run of small additions cheap."""
+    """Return `array` with room for `size` rows. Spare room makes a run of additions cheap."""
     if size <= len(array):
         return array
     larger = np.zeros((size + size // 8, *array.shape[1:]), array.dtype)
@@ -21,7 +21,7 @@ def grown(array: Array, size: int) -> Array:
 
 
 def spans(starts: Array, lengths: Array) -> Array:
-    """The indices in all of these ranges, end to end."""
+    """Return the indices in all of these ranges, end to end."""
     ends = np.cumsum(lengths)
     indices: Array = np.repeat(starts - ends + lengths, lengths)
     indices += np.arange(len(indices))
@@ -29,14 +29,14 @@ def spans(starts: Array, lengths: Array) -> Array:
 
 
 def best(scores: Array, count: int) -> Array:
-    """The indices of the `count` highest scores, highest first; the lower index wins a tie."""
+    """Return the indices of the `count` highest scores, highest first. Lower indices win ties."""
     bar = np.partition(scores, -count)[-count] if len(scores) > count else -np.inf
     chosen = np.flatnonzero(scores >= bar)
     return chosen[np.argsort(-scores[chosen], kind="stable")[:count]]
 
 
 class Ragged:
-    """A list of arrays of different lengths, kept end to end so that many are read at once."""
+    """Holds arrays of different lengths end to end, so that many can be read at once."""
 
     def __init__(self, dtype: DTypeLike, *shape: int) -> None:
         self._items: Array = np.zeros((0, *shape), dtype)
@@ -58,14 +58,14 @@ class Ragged:
         self._used += len(items)
 
     def gather(self, rows: Array) -> tuple[Array, Array]:
-        """All items of these rows, and for each its owner's position in `rows`."""
+        """Return all items of these rows, and for each item its row's position in `rows`."""
         lengths = self._lengths[rows]
         items = self._items.take(spans(self._starts[rows], lengths), axis=0)
         return items, np.repeat(np.arange(len(rows)), lengths)
 
 
 def pack(value: object) -> bytes:
-    """MessagePack for structs that hold arrays. Unlike a pickle, loading it runs no code."""
+    """Encode a struct that holds arrays as MessagePack. Unlike a pickle, it runs no code."""
     return msgspec.msgpack.encode(value, enc_hook=lambda a: (a.dtype.str, a.shape, a.tobytes()))
 
 

@@ -52,7 +52,7 @@ LEFT_OUT = {
 
 
 def draw_pairs(rows: Array, groups: Array) -> tuple[Array, Array]:
-    """Every duplicate pair among `rows` and some others, older first, and which are which."""
+    """Return all duplicate pairs among `rows` and some others, (pairs, 2), with their labels."""
     members = defaultdict(list)
     for row in rows.tolist():
         members[groups[row]].append(row)
@@ -106,7 +106,7 @@ def classify(columns: dict[str, Array], same: Array, runs: int) -> None:
 
 
 def telling(values: Array, same: Array) -> list[float]:
-    """Pearson's and Spearman's correlations, the Fisher score, and information gain in bits."""
+    """Return Pearson's and Spearman's correlations, the Fisher score and the information gain."""
     if not values.std():
         return [0.0] * 4
     within = sum(kind.mean() * values[kind].var() for kind in (same, ~same))
@@ -150,7 +150,7 @@ def main() -> None:
         names, groups = np.unique([group(report.id) for report in reports], return_inverse=True)
         corpus.require(len(names), 15, "duplicate groups")
         with corpus.features_of(reports, corpus.WITHOUT_ENCODER, state) as features:
-            features.config = Config()  # the Siamese network needs the encoder; the library did not
+            features.config = Config()  # the Siamese network needs the encoder; the index did not
             run(features, reports, groups, options.runs)
 
 

@@ -129,6 +129,8 @@ def transfers(donor: Donor, words: sparse.csr_array) -> Callable[[Inputs, Array,
 
 
 class Results:
+    """Collects each method's metrics over the runs, and prints their means."""
+
     def __init__(self) -> None:
         self._cells: dict[str, dict[str, list[list[float]]]] = defaultdict(
             lambda: defaultdict(list)

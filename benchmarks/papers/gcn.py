@@ -30,7 +30,7 @@ CHUNK = 500
 
 @dataclass(frozen=True)
 class Nodes:
-    """The fixed reports, in order of closing."""
+    """Holds the fixed reports, in order of closing."""
 
     fixers: Array
     words: sparse.csr_array
@@ -57,11 +57,11 @@ class Nodes:
         return cls(fixers, words, node_vectors(fields, documents), node_vectors(leaked, documents))
 
     def split(self, folds: int) -> tuple[int, int]:
-        """Where training on this many folds ends, and where the next fold does."""
+        """Return where training on this many folds ends, and where the next fold does."""
         return len(self.fixers) * folds // FOLDS, len(self.fixers) * (folds + 1) // FOLDS
 
     def tops(self, scores: Array, folds: int) -> list[float]:
-        """`scores` has a row for each report of the test fold, and a column for each fixer."""
+        """Return the top-k accuracies of `scores`, of shape (test reports, fixers)."""
         start, end = self.split(folds)
         seen = np.isin(np.arange(scores.shape[1]), self.fixers[:start])
         order = np.argsort(-np.where(seen, scores, -np.inf), axis=1, kind="stable")
@@ -70,7 +70,7 @@ class Nodes:
 
 
 def edges(vectors: sparse.csr_array, alpha: float, weighted: bool) -> sparse.csr_array:
-    """The whole symmetric graph, without self-loops."""
+    """Build the whole symmetric graph, without self-loops."""
     blocks = [
         sparse.csr_array(
             edge_weights((vectors[n : n + CHUNK] @ vectors.T).toarray(), alpha, weighted)
@@ -82,7 +82,7 @@ def edges(vectors: sparse.csr_array, alpha: float, weighted: bool) -> sparse.csr
 
 
 def normalised(edges: sparse.csr_array) -> sparse.csr_array:
-    """The paper's Â for an undirected graph: D^-1/2 (A + I) D^-1/2."""
+    """Return the paper's Â for an undirected graph: D^-1/2 (A + I) D^-1/2."""
     looped = sparse.csr_array(edges + sparse.eye_array(edges.shape[0]), dtype=np.float32)
     scale = sparse.diags_array(looped.sum(axis=1) ** -0.5)
     return sparse.csr_array(scale @ looped @ scale)
@@ -114,7 +114,7 @@ def baselines(nodes: Nodes, folds: int) -> dict[str, list[float]]:
 
 
 def margins(svm: LinearSVC, words: sparse.csr_array) -> Array:
-    """A column for each class, also where there are only two."""
+    """Return a column for each class, also where there are only two."""
     scores: Array = svm.decision_function(words)
     return scores if scores.ndim == 2 else np.column_stack([-scores, scores])
 

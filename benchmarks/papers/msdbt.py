@@ -27,7 +27,7 @@ TAKING_PART = EventType.FIXED, EventType.ASSIGNED, EventType.JOINED, EventType.R
 
 
 def svm(data: TrainingSet, reports: list[Report], fixers: Array, positions: Array) -> Array:
-    """Retrained at the same moments as MSDBT, on the fixes that were known by then."""
+    """Score with an SVM that is retrained when MSDBT is, on the fixes known by then."""
     documents = [example.text.term_counts for example in data.examples]
     words = SparseVectorizer.fit(reports, documents).transform(reports, documents)
     closed = np.array([(report.resolved or report.created).timestamp() for report in data.final])
@@ -40,7 +40,7 @@ def svm(data: TrainingSet, reports: list[Report], fixers: Array, positions: Arra
 
 
 def participants(data: TrainingSet, positions: Array, people: tuple[str, ...]) -> Array:
-    """Reports by people: who took part in the fix."""
+    """Return who took part in each fix, as a mask of shape (reports, people)."""
     timeline = data.features.timeline
     rows = np.array([data.examples[n].text.row for n in positions])
     events, owners = timeline.events(rows, second(np.inf))
@@ -51,7 +51,7 @@ def participants(data: TrainingSet, positions: Array, people: tuple[str, ...]) -
 
 
 def scores_of(out_of_fold: Sequence[BaseModelScores], people: Sequence[str]) -> Array:
-    """Opinions by people. Someone whom a round did not know yet scores zero."""
+    """Return (reports, people). Someone whom a round did not know yet scores zero."""
     scores = np.zeros((len(out_of_fold), len(people)))
     for row, base_scores in zip(scores, out_of_fold, strict=True):
         theirs, ours = shared_classes(base_scores.people, people)

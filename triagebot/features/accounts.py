@@ -16,6 +16,8 @@ _PART_TAKEN = (*_OWN_DOING, EventType.FIXED, EventType.ASSIGNED, EventType.DEFAU
 
 @dataclass(frozen=True)
 class Account:
+    """Sums up what one account had done by some moment."""
+
     name: str
     fixes: int
     last_active: datetime | None
@@ -23,7 +25,7 @@ class Account:
 
 
 class Accounts(Mapping[str, Account]):
-    """Every account that had appeared by `now`. Each is worked out when first asked for."""
+    """Maps the name of every account that had appeared by `now` to its record, on demand."""
 
     def __init__(self, timeline: Timeline, vocabulary: Vocabulary, now: float) -> None:
         self._timeline, self._vocabulary, self._now = timeline, vocabulary, second(now + 1)

@@ -1,4 +1,4 @@
-"""What a report's text looks like, and how its reporter's and component's reports have fared."""
+"""The features that every task gets: the text's size, and the reporter's and component's past."""
 
 import numpy as np
 
@@ -58,20 +58,20 @@ CONTEXT_FEATURES = (
 
 
 def log_age(seconds: Array) -> Array:
-    """Spreads minutes, hours, days and years evenly."""
+    """Return the logarithm of an age, which spreads minutes, hours, days and years evenly."""
     ages: Array = np.log1p(np.minimum(seconds, LONG_AGO) / 600)
     return ages
 
 
 def without_own_events(log: Array, example: Example) -> Array:
-    """A report that is answered some time after its filing must not see its own triage."""
+    """Drop the report's own events: one that is answered late must not see its own triage."""
     return log if example.now <= example.text.filed else log[log[:, ROW] != example.text.row]
 
 
 def recent(
     features: FeatureStore, example: Example, scope: Scope, event_type: EventType, most: int
 ) -> Array:
-    """The latest `most` such events on other reports, oldest first."""
+    """Return the latest `most` such events on other reports, oldest first, of shape (events, 3)."""
     log, size = features.timeline.log(scope, example.scopes[scope], event_type, example.now), most
     # Filtering a whole log would cost as much as the tracker is old.
     while len(others := without_own_events(log[-size:], example)) < most and size < len(log):
@@ -82,6 +82,7 @@ def recent(
 def record_of(
     features: FeatureStore, example: Example, person: int, event_type: EventType
 ) -> Array:
+    """Return all such events of one person on other reports, of shape (events, 3)."""
     return without_own_events(
         features.timeline.log(Scope.PERSON, person, event_type, example.now), example
     )

@@ -14,7 +14,7 @@ _EMPTY: Array = np.zeros((0, 3), np.uint32)
 
 
 class Codes(Generic[K]):
-    """Numbers for names. They hold within one process: models never store them."""
+    """Gives each name a number. The numbers hold within one process: models never store them."""
 
     def __init__(self) -> None:
         self.names: list[K] = []
@@ -32,7 +32,7 @@ class Codes(Generic[K]):
 
 
 class Logs:
-    """Many logs of (time, row, subject), each in order of time and found by an integer key."""
+    """Holds many logs of (time, row, subject), each sorted by time and found by an integer key."""
 
     def __init__(self) -> None:
         self._logs: dict[int, Array] = {}
@@ -45,6 +45,7 @@ class Logs:
         return log[: log[:, TIME].searchsorted(np.uint32(now))]
 
     def add(self, keys: Array, entries: Array) -> None:
+        """Add `entries`, of shape (events, 3), each to the log that its key names."""
         order = np.lexsort((entries[:, ROW], entries[:, TIME], keys))
         distinct, starts = np.unique(keys[order], return_index=True)
         entries, bounds = entries[order], [*starts.tolist(), len(keys)]
@@ -68,7 +69,7 @@ class Logs:
         return start, self._logs[key][start:]
 
     def _rewrite(self, key: int, start: int, tail: Array) -> None:
-        """In place, so that a new event costs the same however long the log is."""
+        """Replace the tail in place, so that a new event costs the same however long the log is."""
         end = start + len(tail)
         room = self._room[key] = grown(self._room.get(key, self._logs[key]), end)
         room[start:end] = tail

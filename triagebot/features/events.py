@@ -1,4 +1,4 @@
-"""Unrolls a report into dated events. Each holds only what could be seen on its date."""
+"""Turns a report into dated events. Each holds only what could be seen on its date."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -11,11 +11,11 @@ from triagebot.config.vocabulary import Vocabulary
 
 
 class EventType(IntEnum):
-    """What happened. The subject is a person, up to `FOLLOWED_UP`."""
+    """Says what happened. Up to `FOLLOWED_UP`, the event's subject is a person."""
 
     FIXED = 0  # held the report when it was closed as fixed
     ASSIGNED = 1
-    DEFAULTED = 2  # held the report at its birth
+    DEFAULTED = 2  # held the report when it was filed
     JOINED = 3  # commented on or edited someone else's report
     RESOLVED = 4  # closed it as fixed
     FILED = 5
@@ -26,6 +26,8 @@ class EventType(IntEnum):
 
 
 class Ending(IntEnum):
+    """Says how a report was closed, or that it was reopened."""
+
     REOPENED = 0
     FIXED = 1
     DUPLICATE = 2
@@ -37,13 +39,15 @@ Event = tuple[datetime, EventType, str | Ending, tuple[str | None, str | None]]
 
 
 class EventExtractor:
+    """Reads a report's comments and changes as events, in the tracker's own vocabulary."""
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._is_unset = cache(vocabulary.is_unset)
         self._is_fixed = cache(vocabulary.is_fixed)
         self._is_duplicate = cache(vocabulary.is_duplicate)
 
     def events(self, report: Report, as_filed: Report) -> Iterator[Event]:
-        """`as_filed` is the report as filed. Events come oldest first."""
+        """Yield the report's events, oldest first."""
         state = {
             "product": as_filed.product,
             "component": as_filed.component,
@@ -108,7 +112,7 @@ class EventExtractor:
 
 
 def _steps(report: Report) -> list[tuple[datetime, str | None, str, str | None]]:
-    """When, who, which field and its new value; a comment changes no field."""
+    """List when, who, which field and its new value. A comment changes no field."""
     steps: list[tuple[datetime, str | None, str, str | None]]
     steps = [(c.time, c.author, "", None) for c in report.comments]
     steps += [(c.time, c.who, c.field, c.new) for c in report.history or ()]

@@ -8,6 +8,8 @@ Link = tuple[float, str]  # from when on it holds, and the report that it leads 
 
 
 class DuplicateLinks:
+    """Holds dated duplicate links, and follows them as they stood at any moment."""
+
     def __init__(self) -> None:
         self._links: dict[str, Link] = {}
         self._repeated_at: dict[str, list[float]] = defaultdict(list)  # by original, sorted
@@ -29,7 +31,7 @@ class DuplicateLinks:
         return bisect_left(self._repeated_at.get(id, ()), now)
 
     def chain(self, id: str, now: int) -> Iterator[str]:
-        """The report, what it had been marked a duplicate of by `now`, and so on, each once."""
+        """Yield the report, what it was a duplicate of by `now`, and so on, each once."""
         seen = set()
         while id not in seen:
             yield id
@@ -38,7 +40,7 @@ class DuplicateLinks:
                 id = link[1]
 
     def original(self, id: str, now: int) -> str:
-        """The end of the report's chain. The least id of a circle stands for it."""
+        """Return the end of the report's chain. The least id of a cycle stands for it."""
         path: dict[str, float] = {}
         while id not in path and (step := self._step(id, now)):
             path[id] = step[0]

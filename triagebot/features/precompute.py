@@ -22,7 +22,7 @@ def precompute(config: Config, history: History) -> None:
 
 
 def _share_not_encoded(config: Config, history: History) -> float:
-    """Estimate the share of reports with no reading of their text by the present encoder."""
+    """Estimate the share of reports whose text the present encoder has not encoded."""
     ids, digest = history.ids(), local_digest(config.encoder)
     sample = filter(None, map(history.get, ids[:: len(ids) // _SAMPLE or 1]))
     missing = [

@@ -1,4 +1,4 @@
-"""The text and the events of all reports, kept in step, and the cases that are put to models."""
+"""The text and the events of all reports, kept in step, and the examples that models are given."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -21,16 +21,18 @@ _NAMES = TRACKED_FIELDS - {"summary", "description"} | {"reporter"}
 
 @dataclass(frozen=True)
 class Example:
-    """A report before triage, and the moment at which the rest of the tracker is seen."""
+    """Pairs a report before triage with the moment at which the rest of the tracker is seen."""
 
     report: Report
     text: Text
     near: NeighbourList
-    scopes: list[int]
-    now: int
+    scopes: list[int]  # its code in each `Scope`
+    now: int  # in seconds since the epoch
 
 
 class FeatureStore:
+    """Holds all that features are computed from: the text index, the graph and the timeline."""
+
     def __init__(
         self, config: Config, history: History, heartbeat: Callable[[], None] = lambda: None
     ) -> None:
@@ -60,6 +62,7 @@ class FeatureStore:
         self._revision = revision
 
     def take_in(self, reports: Iterable[Report]) -> None:
+        """Add or replace these reports in memory. They are not stored in the history."""
         bot = self.history.own_accounts()
         pairs = [(r, r.as_filed()) for r in (without_own(report, bot) for report in reports)]
         rows = self.index.take_in([as_filed for _, as_filed in pairs])
@@ -71,11 +74,13 @@ class FeatureStore:
         self._summary_hashes[rows] = [_summary_hash(as_filed) for _, as_filed in pairs]
 
     def example(self, report: Report, now: float) -> Example:
+        """Make the example of any report, held or not, as seen at `now`."""
         text = self.index.text_of(report)
         near = self.neighbours.near(text)
         return Example(report.untriaged(), text, near, self.timeline.scopes_of(report), second(now))
 
     def examples_at_filing(self, rows: Sequence[int]) -> list[Example]:
+        """Make the examples of held reports, each as seen at its filing."""
         return [
             Example(
                 self.as_filed[row].untriaged(),
@@ -94,7 +99,7 @@ class FeatureStore:
         return report.as_filed().untriaged()
 
     def mentioned(self, example: Example) -> list[int]:
-        """The rows of the older reports that the text names."""
+        """Return the rows of the older reports that the text names."""
         rows = (self._rows_by_name.get(name) for name in example.text.mentions)
         return [r for r in rows if r is not None and self.index.filed[r] < example.text.filed]
 
@@ -116,7 +121,7 @@ def _summary_hash(report: Report) -> int:
 
 
 def _slim(report: Report) -> Report:
-    """Without its long parts, and with one copy of each name for all reports."""
+    """Drop the report's long parts, and share one copy of each name among all reports."""
     names = {field: intern(name) for field in _NAMES if (name := getattr(report, field))}
     return replace(
         report, description=None, comments=(), history=None, labels=(), links=(), **names

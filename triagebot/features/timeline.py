@@ -1,4 +1,4 @@
-"""Everything that ever happened on the tracker. Every question to it names a moment."""
+"""Everything that ever happened on the tracker. Every query names a moment."""
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
@@ -18,7 +18,7 @@ TYPE, PLACE = 3, 4  # an event's columns after those of a log
 
 
 class Scope(IntEnum):
-    """A set of reports. All but the last two go by how a report was filed."""
+    """Names a set of reports. All but the last two go by how a report was filed."""
 
     ALL = 0
     PRODUCT = 1
@@ -34,6 +34,8 @@ def second(moment: float) -> int:
 
 
 class Timeline:
+    """Indexes every event by its report, and by each scope that it falls in."""
+
     def __init__(self, config: Config) -> None:
         self.people: Codes[str | None] = Codes()
         self.levels: Codes[str] = Codes()
@@ -51,7 +53,7 @@ class Timeline:
         return self.people[account and self._main_account.get(account, account)]
 
     def scopes_of(self, report: Report) -> list[int]:
-        """The code of each `Scope` that the report is filed in."""
+        """Return the code of each `Scope` that the report is filed in."""
         component = self._place(report.product, report.component)
         return [
             0,
@@ -63,14 +65,19 @@ class Timeline:
         ]
 
     def scopes(self, rows: Array) -> Array:
+        """Return these reports' scope codes, of shape (rows, scopes)."""
         return self._scopes[rows]
 
     def log(self, scope: Scope, code: int, event_type: EventType, now: int) -> Array:
-        """The (time, row, subject) of each such event before `now`, oldest first."""
+        """Return the (time, row, subject) of each such event before `now`, oldest first."""
         return self._logs.before(code << 8 | scope << 4 | event_type, now)
 
     def events(self, rows: Array, now: int) -> tuple[Array, Array]:
-        """These reports' events before `now`, oldest first, and whose each is."""
+        """Return these reports' events before `now`, and each one's position in `rows`.
+
+        The events have the shape (events, 5), with the columns `TIME`, `ROW`, `SUBJECT`, `TYPE` and
+        `PLACE`. Those of one report come oldest first.
+        """
         events, owners = self._events.gather(rows)
         past = events[:, TIME] < now
         return events[past], owners[past]
@@ -120,7 +127,7 @@ class Timeline:
     def _extract(
         self, rows: Array, reports: Sequence[tuple[Report, Report]]
     ) -> tuple[Array, list[int]]:
-        """The reports' events end to end, and how many each has."""
+        """Return the reports' events end to end, (events, 5), and how many each report has."""
         cells: list[float] = []
         lengths = []
         for row, (report, as_filed) in zip(rows.tolist(), reports, strict=True):
@@ -147,7 +154,7 @@ class Timeline:
         return self._places[tuple(name and name.casefold() for name in names)]
 
     def _entries(self, events: Array) -> Iterator[tuple[Array, Array]]:
-        """For each scope, the keys of the logs that the events go in, and their entries."""
+        """Yield, for each scope, the keys of the logs that the events go in, and the entries."""
         for scope in Scope if len(events) else ():
             chosen = events
             if scope == Scope.PERSON:

@@ -1,1 +1,1 @@
-"""What the three questions share: the split in time, the ranker and calibration."""
+"""What the tasks share: the split in time, the ranker and calibration."""

@@ -5,6 +5,8 @@ from torch import nn
 
 
 class BaseNetwork(nn.Module):
+    """Sets torch up for a network that has to run in the service's sandbox."""
+
     def __init__(self) -> None:
         super().__init__()
         # mkldnn generates machine code as it runs, which the unit's MemoryDenyWriteExecute forbids.

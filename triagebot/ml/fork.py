@@ -17,7 +17,7 @@ T = TypeVar("T")
 def run_in_fork(work: Callable[[], T], *, worthwhile: bool) -> Iterator[Callable[[], T]]:
     """Start `work`, and give a function that waits for its result.
 
-    It runs in a fork, which shares the evidence without loading it again, and so it must not
+    It runs in a fork, which shares the features without loading it again, and so it must not
     touch SQLite. If the fork fails in any way, the work is done here, where its error can be seen.
     """
     if not worthwhile or sys.platform != "linux":

@@ -19,7 +19,7 @@ _BINS = 10
 
 @dataclass(frozen=True)
 class ScoredPredictions:
-    """Claims that turned out right or wrong, at most one to a report."""
+    """Holds at most one judged prediction for each report, in arrays of shape (predictions,)."""
 
     at: Array  # the report's column in `weights`
     probabilities: Array
@@ -32,13 +32,13 @@ class ScoredPredictions:
 
     @property
     def bins(self) -> Array:
-        """Claims by tenths of probability, as a mask with a column for each tenth."""
+        """This mask, of shape (predictions, 10), sorts the predictions by tenths of probability."""
         tenths = (self.probabilities * _BINS).astype(int).clip(0, _BINS - 1)
         return np.eye(_BINS, dtype=bool).take(tenths, axis=0)
 
 
 class Estimate(Struct, frozen=True):
-    """A value and its 95% interval."""
+    """Holds a value and its 95% interval."""
 
     value: float
     low: float
@@ -46,7 +46,7 @@ class Estimate(Struct, frozen=True):
 
     @classmethod
     def of(cls, values: Array) -> "Estimate | None":
-        """From a figure's values under `resamples`."""
+        """Summarise a metric's values under `resamples`. Return None if it is undefined."""
         if np.isnan(value := float(values[0])):
             return None
         low, high = np.nanpercentile(values, [2.5, 97.5]).tolist()
@@ -54,8 +54,10 @@ class Estimate(Struct, frozen=True):
 
 
 def resamples(size: int) -> Array:
-    """The reports as they are, then the bootstrap's draws. The seed is fixed, so that a run can
-    be repeated and two contenders meet the same draws."""
+    """Return weights of shape (1 + draws, size): all ones, then the bootstrap's draws.
+
+    The seed is fixed, so that a run can be repeated and two methods meet the same draws.
+    """
     drawn = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), _RESAMPLES)
     return np.vstack([np.ones(size), drawn]).astype(np.float32)
 
@@ -70,7 +72,10 @@ def ratio(part: Array, whole: Array) -> Array:
 
 
 def curve(weights: Array, scored: ScoredPredictions) -> tuple[Array, Array]:
-    """How many claims are right and how many are made, from none on, as the threshold falls."""
+    """Count the true positives and all predictions, from none on, as the threshold falls.
+
+    Both results have the shape (weightings, thresholds + 1).
+    """
     order = np.argsort(-scored.probabilities)
     ends = np.flatnonzero(
         np.diff(scored.probabilities[order], append=-np.inf)
@@ -99,13 +104,13 @@ def auc(weights: Array, scored: ScoredPredictions) -> Array:
 
 
 def reach(weights: Array, scored: ScoredPredictions, precision: float) -> tuple[Array, Array]:
-    """The most claims right, and made, at any threshold that holds this precision."""
+    """Return the most true positives, and predictions, of any threshold with this precision."""
     true_positives, predicted = curve(weights, scored)
     holds = true_positives >= precision * predicted
     return (true_positives * holds).max(axis=1), (predicted * holds).max(axis=1)
 
 
 def calibration_error(weights: Array, scored: ScoredPredictions) -> Array:
-    """The mean gap between what was claimed and what came true, within tenths of probability."""
+    """Return the expected calibration error, over ten bins of equal width."""
     gaps = weights[:, scored.at] @ (scored.bins * (scored.probabilities - scored.labels)[:, None])
     return ratio(np.abs(gaps).sum(axis=1), total(weights, scored.at))

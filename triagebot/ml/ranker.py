@@ -1,7 +1,8 @@
 """Chooses one of a list of candidates, or none of them.
 
 A small network scores each candidate in the light of the whole list, and a softmax runs over the
-scores and a "none of these". It corrects a given first guess, so with little data it stays near it.
+scores and a "none of these". The scores are added to a given prior logit, so with little data the
+ranker stays near that prior.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,15 +20,19 @@ from triagebot.ml.ranker_network import ABSENT, scores
 
 @dataclass(frozen=True)
 class CandidateList:
-    """One list of candidates."""
+    """Holds the ranker's input for one example."""
 
-    features: Array  # candidates by features
-    context: Array  # features of the report itself
-    prior_logit: Array  # log odds of each candidate against "none"
+    features: Array  # (candidates, features)
+    context: Array  # (context features,), of the report itself
+    prior_logit: Array  # (candidates,), the log odds of each candidate against "none"
 
 
 class CandidateBatch:
-    """Many lists with their answers, padded to one length."""
+    """Holds many lists with their labels, padded to one length.
+
+    `features` has the shape (lists, candidates, features), and `context` (lists, context features).
+    `prior_logit` and `labels` have the shape (lists, candidates).
+    """
 
     def __init__(self, lists: Sequence[CandidateList], labels: Iterable[Array]) -> None:
         longest = max(len(candidates.prior_logit) for candidates in lists)
@@ -46,7 +51,7 @@ class CandidateBatch:
 
 
 class Scaling(Struct, frozen=True):
-    """Brings each column to a mean of zero and a spread of one."""
+    """Standardises each column to a mean of zero and a standard deviation of one."""
 
     mean: np.ndarray
     scale: np.ndarray
@@ -64,7 +69,9 @@ class Scaling(Struct, frozen=True):
 
 
 class Ranker(Struct, frozen=True):
-    weights: dict[str, np.ndarray] = {}  # none: the guess stands
+    """Gives each candidate a probability. Until it is fitted, that is the prior's."""
+
+    weights: dict[str, np.ndarray] = {}  # empty until it is fitted
     scalings: tuple[Scaling, ...] = ()  # of the features, and of the context
 
     @classmethod
@@ -76,9 +83,10 @@ class Ranker(Struct, frozen=True):
         hyperparameters: RankerHyperparameters,
         odds_inflated: Array | float = 1,
     ) -> "Ranker":
-        """Learn from the `chosen` lists, each drawn as often as its `weight` says.
+        """Train on the lists at `rows`, each drawn as often as its `sample_weight` says.
 
-        Where lists without an answer were thinned out, `odds_inflated` says by what factor.
+        Where lists without a positive label were subsampled, `odds_inflated` says by what factor.
+        The arrays have the shape (rows,).
         """
         from triagebot.ml.ranker_training import learn
 
@@ -95,6 +103,7 @@ class Ranker(Struct, frozen=True):
         )
 
     def probabilities(self, candidates: CandidateList) -> Array:
+        """Return an array of shape (candidates,). What it lacks of 1 is for "none of these"."""
         parts = (candidates.features, candidates.context, candidates.prior_logit)
         return self._probabilities(*(part[None].astype(np.float32) for part in parts)).ravel()
 

@@ -8,9 +8,10 @@ ABSENT = -1e4  # the score of padding
 
 
 def scores(xp: ModuleType, w: Mapping[str, Any], x: Any, context: Any, prior_logit: Any) -> Any:
-    """Lists by members by candidates, with "none" last.
+    """Return logits of shape (lists, members, candidates + 1), with "none" last.
 
-    The `library` is torch in training and numpy in answering, which spares the daemon 200 MB.
+    The inputs are shaped as in a `CandidateBatch`. The array module `xp` is torch in training and
+    numpy in answering, which spares the daemon 200 MB.
     """
     members, width = w["none out"].shape
     hidden = (x @ w["features"] + (context @ w["context"] + w["bias"])[:, None]).clip(0)

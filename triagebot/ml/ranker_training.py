@@ -21,6 +21,7 @@ def learn(
     weight: Array,
     hyperparameters: RankerHyperparameters,
 ) -> dict[str, Array]:
+    """Minimise the listwise cross-entropy. The inputs are shaped as in a `CandidateBatch`."""
     generator = torch.Generator().manual_seed(0)
     weights = _initial(features.shape[2], context.shape[1], hyperparameters, generator)
     steps = max(hyperparameters.min_steps, hyperparameters.epochs * len(weight) // _BATCH)
@@ -75,7 +76,10 @@ def _initial(
 
 
 def _batches(weight: Array, steps: int) -> Array:
-    """Systematic sampling: every list comes as often as its weight asks, give or take one."""
+    """Draw indices of shape (steps, batch size) by systematic sampling.
+
+    Every list comes as often as its weight asks, give or take one.
+    """
     marks = (np.arange(steps * _BATCH) + 0.5) / (steps * _BATCH)
     drawn = np.searchsorted(np.cumsum(weight, dtype=float) / weight.sum(dtype=float), marks)
     return np.random.default_rng(0).permutation(drawn).reshape(steps, _BATCH)

@@ -17,10 +17,10 @@ _MOST_COLUMNS = 20_000
 
 
 class SparseVectorizer(Struct, frozen=True):
-    """The hashed words and field values that recur in the training reports, with their weights."""
+    """Has a column for each hashed word and field value that recurs in the training reports."""
 
-    keys: np.ndarray
-    idf: np.ndarray
+    keys: np.ndarray  # (columns,), sorted
+    idf: np.ndarray  # (columns,)
 
     @classmethod
     def fit(cls, reports: Sequence[Report], documents: Sequence[Array]) -> "SparseVectorizer":
@@ -32,7 +32,7 @@ class SparseVectorizer(Struct, frozen=True):
         return cls(keys[kept], idf.astype(np.float32))
 
     def transform(self, reports: Sequence[Report], documents: Sequence[Array]) -> sparse.csr_array:
-        """TF-IDF at unit length, and a one-hot column for each field."""
+        """Return (reports, columns): TF-IDF at unit length, and a one-hot for each field."""
         owners, keys, weights = _entries(reports, documents)
         columns = np.searchsorted(self.keys, keys)
         known = np.append(self.keys, -1)[columns] == keys

@@ -1,4 +1,4 @@
-"""One training's view of the history: its cases, their outcomes, and how they are split in time."""
+"""One training's view of the history: its examples, their outcomes, and their split in time."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ from triagebot.storage.predictions import Prediction
 M = TypeVar("M", covariant=True)
 
 _SETTLING_DAYS = 45  # by then most duplicates are marked and most levels corrected
-_MOST_UNSETTLED = 0.1  # of the cases; a young or busy tracker cannot wait that long
+_MOST_UNSETTLED = 0.1  # of the examples; a young or busy tracker cannot wait that long
 _HELD_OUT = 0.25
 _MOST_HELD_OUT = 4000
 
@@ -33,7 +33,11 @@ class Split:
 
 
 class TrainingSet:
-    """Cases are in filing order: first the older, then the held-out, then the unsettled."""
+    """Holds the examples in filing order, with each report as people left it in `final`.
+
+    Those before `train_end` are for training, and those from there to `settled_end` are held out.
+    The rest are too new for a missing label to mean anything.
+    """
 
     def __init__(self, features: FeatureStore, now: float) -> None:
         self.features = features
@@ -60,7 +64,7 @@ class TrainingSet:
         return Split(train, np.flatnonzero(held_out), np.arange(len(positions)))
 
     def recency(self, positions: Array, half_life: float) -> Array:
-        """Weights that halve every `half_life` cases back, with a mean of one."""
+        """Return weights that halve every `half_life` examples back, with a mean of one."""
         weights: Array = np.exp2((positions - positions.max(initial=0)) / half_life) + 0.05
         weights *= len(weights) / (weights.sum() or 1)
         return weights.astype(np.float32)
@@ -68,7 +72,7 @@ class TrainingSet:
 
 @dataclass(frozen=True)
 class FitResult(Generic[M]):
-    """A task's model, and what its card says of it."""
+    """Holds a task's model, and what the model card says of it."""
 
     model: M
     score: Score | None = None

@@ -10,7 +10,7 @@ from triagebot.features.outcomes import Outcome, Outcomes
 
 @dataclass(frozen=True)
 class GroundTruth:
-    """The whole history in filing order, and the outcomes of its replayed end."""
+    """Holds the whole history in filing order, and the outcomes of its replayed end."""
 
     config: Config
     known: Sequence[Report]
@@ -20,5 +20,5 @@ class GroundTruth:
 
     @property
     def reports(self) -> Sequence[Report]:
-        """The replayed reports, as people left them."""
+        """These are the replayed reports, as people left them."""
         return self.known[len(self.known) - len(self.outcomes) :]

@@ -13,12 +13,14 @@ SCHEMA = """
     CREATE TABLE readings (id TEXT PRIMARY KEY, source BLOB NOT NULL, body BLOB NOT NULL);
     CREATE TABLE edges (id TEXT PRIMARY KEY, older INTEGER NOT NULL, body BLOB NOT NULL);
 """
-# Another process may have purged the report while it was being read.
+# Another process may have purged the report while it was being encoded.
 _IF_HELD = "SELECT ?1, ?2, ?3 FROM reports WHERE id = ?1 AND body NOT NULL"
 CHECKSUM_SIZE = 4  # bytes, at the start of each body
 
 
 class TextCache:
+    """Stores each report's encoded text (the table `readings`) and its edges in the graph."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -26,13 +28,13 @@ class TextCache:
         return int(self._db.execute("SELECT count(*) FROM readings").fetchone()[0])
 
     def get(self, id: str, source: bytes) -> bytes | None:
-        """The reading, if it was made from the text and settings that `source` is a digest of."""
+        """Return the encoded text, if `source` is the digest of what it was made from."""
         query = "SELECT CAST(body AS BLOB) FROM readings WHERE id = ? AND source = ?"
         row = self._db.execute(query, (id, source)).fetchone()
         return _verified(row[0], source) if row else None
 
     def store(self, rows: Iterable[tuple[str, bytes, bytes]]) -> None:
-        """Each row is an id, a source and a reading."""
+        """Store rows of an id, a source digest and an encoded text."""
         with database.transaction(self._db):
             for id, source, body in rows:
                 self._db.execute("DELETE FROM edges WHERE id = ?", (id,))
@@ -40,14 +42,14 @@ class TextCache:
                 self._db.execute(f"REPLACE INTO readings {_IF_HELD}", row)
 
     def edges(self, id: str, source: bytes) -> tuple[int, bytes] | None:
-        """How many older reports its edges were chosen from, and the edges, if from `source`."""
+        """Return how many older reports there were, and the edges, if made from `source`."""
         query = "SELECT CAST(older AS INTEGER), CAST(body AS BLOB) FROM edges WHERE id = ?"
         row = self._db.execute(query, (id,)).fetchone()
         body = _verified(row[1], source, row[0]) if row else None
         return (row[0], body) if body else None
 
     def store_edges(self, rows: Iterable[tuple[str, bytes, int, bytes]]) -> None:
-        """Each row is an id, its reading's source, the number of older reports and the edges."""
+        """Store rows of an id, a source digest, the number of older reports and the edges."""
         stored = ((id, n, _checksum(body, source, n) + body) for id, source, n, body in rows)
         with database.transaction(self._db):
             self._db.executemany(f"REPLACE INTO edges {_IF_HELD}", stored)
@@ -58,7 +60,7 @@ class TextCache:
 
 
 def _checksum(body: bytes, source: bytes, older: int = 0) -> bytes:
-    """It covers the source too, since a process with an earlier encoder may still be writing."""
+    """Cover the source too, since a process with an earlier encoder may still be writing."""
     return crc32(body, crc32(source + str(older).encode())).to_bytes(CHECKSUM_SIZE)
 
 

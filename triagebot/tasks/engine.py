@@ -99,7 +99,7 @@ class Engine:
 
     def _catch_up(self) -> None:
         if self.features.index.encoder_was_replaced():
-            log.info("the encoder has changed, so every report is read again")
+            log.info("the encoder has changed, so every report is encoded again")
             self.features = FeatureStore(self._config, self.features.history, self._heartbeat)
             self.version = self.card = self._model = self._promoted = None
         self.features.catch_up()

@@ -23,7 +23,7 @@ _WORTH_TWO_CORES = 3000  # examples
 
 @dataclass(frozen=True)
 class Model:
-    """The trained model of each task that had something to learn from."""
+    """Holds the trained model of each task that had something to learn from."""
 
     by_task: Mapping[str, TaskModel]
 
@@ -93,7 +93,7 @@ class Model:
 
 
 def _fit_all(tasks: Sequence[Task], data: TrainingSet) -> dict[str, FitResult[Any]]:
-    """One task that neither reads another nor is read can take the second core."""
+    """Fit the tasks. One that neither reads another nor is read can take the second core."""
     entangled = {name for task in tasks if task.reads for name in (task.name, *task.reads)}
     free = (t for t in tasks if t.name not in entangled and t.can_fork(data.config))
     forked = next(free, None) if len(data.examples) > _WORTH_TWO_CORES else None

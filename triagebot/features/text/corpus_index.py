@@ -23,27 +23,29 @@ from triagebot.storage.text_cache import TextCache
 from triagebot.terminal import progress
 
 _BOILERPLATE_FROM = 30  # a line that this many earlier reports hold is part of a template
-LEARNING_SPAN = 30_000  # the newest reports teach the models; all can be found as duplicates
-_SAVE_EVERY = 512  # readings; an interrupted import loses no more
+LEARNING_SPAN = 30_000  # the newest reports train the models; all can be found as duplicates
+_SAVE_EVERY = 512  # reports; an interrupted import loses no more
 _decode = msgspec.msgpack.Decoder(EncodedText).decode
 
 
 @dataclass(frozen=True)
 class Text:
-    """One report's text, and its place in time."""
+    """Holds one report's encoded text, and its place in time."""
 
-    row: int  # one past the last, for a report that the library does not hold
+    row: int  # one past the last, for a report that the index does not hold
     filed: float
     place: Array  # hashes of its product and its component
-    term_counts: Array
-    lines: Array
-    title_vector: Array
-    vector: Array
+    term_counts: Array  # (terms,), packed as in `terms`
+    lines: Array  # the same, for whole lines
+    title_vector: Array  # (dimensions,), and empty with the encoder off
+    vector: Array  # the same, of the whole text
     mentions: tuple[str, ...]
-    held: bool = True  # false where it is not the text that the library has in this row
+    held: bool = True  # false where it is not the text that the index has in this row
 
 
 class CorpusIndex:
+    """Holds every report's term counts and embeddings, and an inverted index of the words."""
+
     def __init__(
         self,
         encoder: EncoderSettings,
@@ -71,7 +73,7 @@ class CorpusIndex:
 
     @property
     def encoder(self) -> Encoder | None:
-        """It is loaded at first use and then kept, so that all vectors here come from one."""
+        """The encoder is loaded at first use and kept, so that all vectors come from one."""
         if self._encoder is None and self._settings.enabled:
             self._encoder = open_encoder(self._settings)
         return self._encoder
@@ -81,11 +83,11 @@ class CorpusIndex:
         return self.encoder.digest if self.encoder else NO_ENCODER
 
     def encoder_was_replaced(self) -> bool:
-        """Whether the files on disk now hold another encoder than the one behind these vectors."""
+        """Tell whether the files on disk hold another encoder than the one in use."""
         return bool(self._encoder) and open_encoder(self._settings).digest != self.encoder_digest
 
     def source(self, row: int) -> bytes:
-        """The digest of the text and the encoder behind this row."""
+        """Return the digest of the text and the encoder behind this row."""
         return self._sources.get(row, b"")
 
     @property
@@ -94,13 +96,16 @@ class CorpusIndex:
 
     @property
     def vectors(self) -> Array:
+        """The embeddings of the whole texts have the shape (reports, dimensions)."""
         return self._vectors[: len(self)]
 
     @property
     def title_vectors(self) -> Array:
+        """The embeddings of the summaries have the shape (reports, dimensions)."""
         return self._title_vectors[: len(self)]
 
     def learning_rows(self) -> list[int]:
+        """Return the rows of the reports that models are trained on, oldest first."""
         rows: list[int] = self.order.rows[-LEARNING_SPAN:].tolist()
         return rows
 
@@ -126,7 +131,7 @@ class CorpusIndex:
                 missing[row] = report
         self.lines.put(np.fromiter(stored, np.int64), [r.lines for r in stored.values()])
         self._put_encoded(stored)
-        for _ in progress(self._encode_all(missing), "Reading reports", len(missing)):
+        for _ in progress(self._encode_all(missing), "Encoding reports", len(missing)):
             pass
         return rows
 
@@ -136,7 +141,7 @@ class CorpusIndex:
             self._sources.pop(row, None)
 
     def count_before(self, text: Text) -> None:
-        """Have the bags tell how common each term was when this text was filed."""
+        """Set the document frequencies to what they were when this text was filed."""
         older = self.order.older_than(text.filed, text.row)
         self.term_counts.count_only(older)
         self.lines.count_only(older)
@@ -154,7 +159,7 @@ class CorpusIndex:
         )
 
     def text_of(self, report: Report) -> Text:
-        """The report's present text, which is read now if it is not the one held."""
+        """Return the report's present text, which is encoded now unless it is the one held."""
         row = self.rows.get(report.id, len(self))
         filed = report.created.timestamp()
         if self.source(row) == source_of(report, self.encoder_digest) and self.filed[row] == filed:
@@ -172,13 +177,13 @@ class CorpusIndex:
         )
 
     def _boilerplate(self, lines: Array, filed: float, row: int) -> set[int]:
-        """Judged by older reports alone, so that it never shifts under a stored reading."""
+        """Find template lines by older reports alone, so that a stored encoding stays valid."""
         self.lines.count_only(self.order.older_than(filed, row))
         ids = terms.ids(lines)
         return set(ids[self.lines.doc_freq(ids) >= _BOILERPLATE_FROM].tolist())
 
     def _encode_all(self, missing: dict[int, Report]) -> Iterator[None]:
-        """Yields once for each report."""
+        """Encode and store these reports, and yield once for each."""
         if not missing:
             return
         rows = list(missing)
@@ -226,5 +231,6 @@ def _place(report: Report) -> tuple[int, int]:
 
 
 def _vectors_of(encoded_texts: Sequence[EncodedText]) -> Array:
+    """Return the summary's and the whole text's embeddings, of shape (texts, 2, dimensions)."""
     flat = np.frombuffer(b"".join(encoded.vectors for encoded in encoded_texts), np.float16)
     return flat.reshape(len(encoded_texts), 2, len(flat) // len(encoded_texts) // 2)

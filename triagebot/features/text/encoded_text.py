@@ -13,22 +13,22 @@ from triagebot.features.text import terms
 from triagebot.features.text.encoder import Encoder
 from triagebot.features.text.tokens import gist, unjoined
 
-# Raise this when a change here, in `terms` or in `tokens` alters what a text is read as.
+# Raise this when a change here, in `terms` or in `tokens` alters how a text is encoded.
 FORMAT = 2
 _MOST_ENCODED = 3000  # characters of a description; their gist nearly always fills the encoder
 
 
 class EncodedText(Struct, frozen=True, array_like=True, gc=False):
-    """Arrays are held as bytes, so that thousands of readings join into one array at once."""
+    """Holds a text's terms and embeddings as bytes, so that thousands join into one array."""
 
     term_counts: bytes
-    lines: bytes  # a bag too, with the boilerplate
+    lines: bytes  # term counts too, with the boilerplate
     vectors: bytes  # of the summary, then of the whole; empty with the encoder off
     mentions: tuple[str, ...]
 
 
 def source_of(report: Report, encoder_digest: str) -> bytes:
-    """A digest of all that the reading depends on."""
+    """Return a digest of all that the encoded text depends on."""
     text = f"{FORMAT}\0{encoder_digest}\0{report.summary}\0{report.description or ''}"
     return blake2b(text.encode(), digest_size=12).digest()
 
@@ -40,7 +40,7 @@ def count_lines(report: Report) -> Array:
 def encode_text(
     report: Report, boilerplate: Collection[int], encoder: Encoder | None
 ) -> EncodedText:
-    """`boilerplate` holds the terms of the lines to pass over."""
+    """Encode the report's text, without the lines whose terms are in `boilerplate`."""
     lines = terms.lines_of(report.description)
     body = "\n".join(line for line, term in lines if term not in boilerplate)
     vectors = np.zeros(0)

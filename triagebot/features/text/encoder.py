@@ -48,13 +48,14 @@ class Encoder:
         self._inputs = [input.name for input in self._session.get_inputs()]
 
     def token_vectors(self, text: str) -> Array:
+        """Return each token's embedding, of shape (tokens, dimensions)."""
         ids = np.array([self._ids(text)], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
         vectors: Array = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
         return vectors
 
     def vectors(self, title: str, body: str) -> Array:
-        """The title's vector and the whole text's, from one pass, at unit length."""
+        """Embed the title and the whole text in one pass, as unit rows of (2, dimensions)."""
         tokens = self.token_vectors(f"{title}. {body}" if body else title)
         means = np.array([tokens[: len(self._ids(title))].mean(axis=0), tokens.mean(axis=0)])
         means /= np.linalg.norm(means, axis=1, keepdims=True)
@@ -69,7 +70,7 @@ _opened: dict[EncoderSettings, Encoder] = {}
 
 
 def open_encoder(settings: EncoderSettings) -> Encoder:
-    """The encoder as it is on disk now. If its files have gone, the one in memory goes on."""
+    """Return the encoder as it is on disk now. If its files have gone, the loaded one stays."""
     encoder = _opened.get(settings)
     if encoder is None or local_digest(settings) not in (None, encoder.digest):
         encoder = _opened[settings] = Encoder(settings)
@@ -77,8 +78,8 @@ def open_encoder(settings: EncoderSettings) -> Encoder:
 
 
 def _locate(settings: EncoderSettings) -> tuple[Path, Path]:
-    """The tokenizer's file and the weights'."""
-    # Never ask for a newer upload: it would have every report read again.
+    """Return the tokenizer's file and the weights', and download them if they are missing."""
+    # Never ask for a newer upload: it would have every report encoded again.
     if folder := local_folder(settings):
         return folder / TOKENIZER, folder / settings.file
     from huggingface_hub import hf_hub_download

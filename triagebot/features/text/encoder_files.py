@@ -13,7 +13,7 @@ DIGEST_PREFIX = "sha256:"
 
 
 def local_folder(settings: EncoderSettings) -> Path | None:
-    """The configured folder, or the download in Hugging Face's cache if that is complete."""
+    """Return the configured folder, or the download in Hugging Face's cache if it is complete."""
     if os.path.isdir(settings.model):  # noqa: PTH112 (Path's raises in an unreadable folder)
         return Path(settings.model)
     # The library's own look-up imports its whole HTTP client.
@@ -29,7 +29,7 @@ def local_folder(settings: EncoderSettings) -> Path | None:
 
 
 def local_digest(settings: EncoderSettings) -> str | None:
-    """The digest of the encoder as it is on disk now, or None if its files are not at hand."""
+    """Return the digest of the encoder on disk, or None if its files are not at hand."""
     if not settings.enabled:
         return NO_ENCODER
     try:

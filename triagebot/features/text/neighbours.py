@@ -28,17 +28,19 @@ _decode = msgspec.msgpack.Decoder(tuple[list[str], bytes]).decode
 
 @dataclass(frozen=True)
 class NeighbourList:
-    """Older reports, the most promising first."""
+    """Lists the older reports most like one report, best first. Both arrays are (neighbours,)."""
 
     rows: Array
-    similarity: Array  # words and meaning together, from 0 to 1
+    similarity: Array  # of words and embeddings together, from 0 to 1
 
     def similar(self, most: int) -> Array:
-        """The positions of the first few that may be called similar in a comment."""
+        """Return the positions of the first few that a comment may call similar."""
         return np.flatnonzero(self.similarity >= _SIMILAR)[:most]
 
 
 class Neighbours:
+    """Searches the index for each report's nearest older reports, and caches them as edges."""
+
     def __init__(self, index: CorpusIndex) -> None:
         self._index = index
         self._unsaved: dict[int, NeighbourList] = {}
@@ -72,11 +74,11 @@ class Neighbours:
         return near
 
     def edges(self, rows: Sequence[int]) -> list[NeighbourList]:
-        """The neighbours of reports that the library holds: found once, then read back."""
+        """Return the neighbours of reports in the index. They are found once, then read back."""
         found = {row: near for row in rows if (near := self._kept(row))}
         missing = [row for row in rows if row not in found]
         missing.sort(key=self._index.filed.__getitem__)
-        found.update(progress(self._connect(missing), "Linking reports", len(missing)))
+        found.update(progress(self._connect(missing), "Finding similar reports", len(missing)))
         return [found[row] for row in rows]
 
     def _connect(self, rows: list[int]) -> Iterator[tuple[int, NeighbourList]]:
@@ -113,7 +115,7 @@ class Neighbours:
         return msgspec.msgpack.encode((ids, near.similarity.astype(np.float16).tobytes()))
 
     def _kept(self, row: int) -> NeighbourList | None:
-        """The edges that were found before, if they still hold."""
+        """Return the edges that were found before, if they still hold."""
         if row in self._unsaved:
             return self._unsaved[row]
         index = self._index

@@ -8,7 +8,7 @@ from triagebot.arrays import Array, grown
 
 
 class Older(NamedTuple):
-    """The first `size` rows of an order."""
+    """Stands for the first `size` rows of an order, without copying them."""
 
     order: Array
     size: int
@@ -19,7 +19,7 @@ class Older(NamedTuple):
 
 
 class FilingOrder:
-    """Of two reports filed in the same instant, the one that was seen first is the older."""
+    """Sorts rows by filing time. Of two filed in one instant, the one seen first is older."""
 
     def __init__(self) -> None:
         self._filed: Array = np.zeros(0)
@@ -28,12 +28,12 @@ class FilingOrder:
 
     @property
     def filed(self) -> Array:
-        """By row. A purged report is infinitely late, and so older than none."""
+        """The filing times are by row. A purged report's is infinite, so it is older than none."""
         return self._filed[: self._size]
 
     @property
     def rows(self) -> Array:
-        """Oldest first."""
+        """These are the rows of the reports that are not purged, oldest first."""
         order, times = self._in_order()
         return order[: times.searchsorted(np.inf)]
 

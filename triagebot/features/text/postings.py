@@ -13,9 +13,10 @@ _LARGEST_SEGMENT = 15_000  # it bounds the memory that building one takes
 
 
 def word_weights(term_counts: Array, owners: Array, size: int) -> tuple[Array, Array, Array]:
-    """Owners, words and weights: log counts at unit length, for `size` bags laid end to end.
+    """Weigh the words of `size` documents laid end to end, by log counts at unit length.
 
-    Rarity is left to the query, since it changes with time.
+    `owners` gives each term's document. The result is the owners, the words and the weights, each
+    of shape (words,). The IDF is left to the query, since it changes with time.
     """
     keys = owners << terms.HASH_BITS | terms.ids(term_counts) % _WORDS
     is_word, is_title = (terms.kinds(term_counts) == kind for kind in (Kind.WORD, Kind.TITLE))
@@ -31,7 +32,7 @@ def word_weights_of(term_counts: Array) -> tuple[Array, Array]:
 
 
 class Postings:
-    """New and changed reports are filed in a segment of their own, which overrides older ones.
+    """Indexes words in segments. New and changed reports get one that overrides older ones.
 
     Segments of like size are merged, so that they stay few and nothing is ever rebuilt whole.
     """
@@ -45,7 +46,7 @@ class Postings:
         self._unfiled.update(rows.tolist())
 
     def scores(self, words: Array, weights: Array, size: int) -> Array:
-        """The dot product of this query with each of the `size` reports."""
+        """Return the dot product of this query with each report, of shape (size,)."""
         if self._unfiled:
             self._file()
         scores = np.zeros(size, np.float32)

@@ -12,6 +12,8 @@ _CHUNK = 20_000  # rows counted at a time, to bound memory
 
 
 class TermCounts:
+    """Holds each report's terms, and their document frequencies over the reports last chosen."""
+
     def __init__(self) -> None:
         self.rows = Ragged(np.uint32)
         self._counted: Array = np.zeros(0, bool)
@@ -44,16 +46,16 @@ class TermCounts:
         self._last = older
 
     def doc_freq(self, ids: Array) -> Array:
-        """How many of the counted reports hold each term."""
+        """Return how many of the counted reports hold each term."""
         return self._doc_freq.take(ids)
 
     def idf(self, ids: Array) -> Array:
-        """Inverse document frequency."""
+        """Return each term's smoothed inverse document frequency."""
         idf: Array = np.log((self._total + 2) / (self.doc_freq(ids).astype(np.float32) + 1))
         return idf
 
     def among(self, ids: Array, wanted: Array) -> Array:
-        """`np.isin`, without setting up its table each time."""
+        """Do what `np.isin` does, without setting up its table each time."""
         self._marks[wanted] = True
         found = self._marks.take(ids)
         self._marks[wanted] = False

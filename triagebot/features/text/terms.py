@@ -1,4 +1,4 @@
-"""A report's text as a bag of hashed terms of several kinds.
+"""A report's text as counts of hashed terms of several kinds.
 
 A term is one integer: its kind, its hash and how often it occurs. Hashing needs no vocabulary
 that a retraining could shift, and keeps the words themselves out of the models.
@@ -23,6 +23,8 @@ _MENTION = re.compile(r"(?i:bug |issue |\bid=|#) ?(\d{1,9})\b|\b([A-Z][A-Z0-9]{1
 
 
 class Kind(IntEnum):
+    """Says which part of the text a term comes from."""
+
     WORD = 0  # stems of the summary and the description
     TITLE = 1  # stems of the summary
     LINE = 2  # whole lines, numbers masked
@@ -48,7 +50,7 @@ def kinds(term_counts: Array) -> Array:
 
 
 def lines_of(description: str | None) -> list[tuple[str, int]]:
-    """The lines that are read, each with its term."""
+    """Return the description's first lines, each with its term."""
     lines = filter(None, map(str.strip, (description or "")[: 4 * _MAX_CHARACTERS].splitlines()))
     return [
         (line, term(Kind.LINE, _NUMBER.sub("0", line.lower())))
@@ -57,7 +59,7 @@ def lines_of(description: str | None) -> list[tuple[str, int]]:
 
 
 def count_terms(summary: str, body: str) -> Array:
-    """`body` is the description without its boilerplate."""
+    """Return the sorted terms of a text. `body` is the description without its boilerplate."""
     title = tokens(summary[:_MAX_CHARACTERS])
     found: Counter[int] = Counter()
     for kind, stems in (Kind.TITLE, title), (Kind.WORD, title + tokens(body[:_MAX_CHARACTERS])):
@@ -72,6 +74,6 @@ def packed(found: Counter[int]) -> Array:
 
 
 def mentions(text: str) -> tuple[str, ...]:
-    """The first few reports that the text seems to name."""
+    """Return the first few reports that the text seems to name."""
     named = (number or key for number, key in _MENTION.findall(text[:_MAX_CHARACTERS]))
     return tuple(dict.fromkeys(named))[:8]

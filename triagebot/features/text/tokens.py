@@ -32,7 +32,7 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=200_000)
 def stems(word: str) -> tuple[str, ...]:
-    """The word's own stem, then those of its parts if it is an identifier such as `readFile`."""
+    """Return the word's stem, then those of its parts if it is an identifier like `readFile`."""
     if _IS_UNSPACED.match(word):
         return tuple(word[n : n + 2] for n in range(max(1, len(word) - 1)))
     if len(word) > _LONGEST_WORD:
@@ -47,7 +47,7 @@ def tokens(text: str) -> list[str]:
 
 
 def spellings(text: str) -> dict[str, str]:
-    """The stem of each whole word, and how the text first spells it."""
+    """Map the stem of each whole word to how the text first spells it."""
     found: dict[str, str] = {}
     for word in words(text):
         if _IS_UNSPACED.match(word):
@@ -58,12 +58,12 @@ def spellings(text: str) -> dict[str, str]:
 
 
 def unjoined(text: str) -> str:
-    """With `readFile` as `read File`, which a sentence encoder knows better."""
+    """Split `readFile` into `read File`, which a sentence encoder knows better."""
     return _HUMP.sub(" ", text)
 
 
 def gist(text: str) -> str:
-    """The words without numbers, signs and repeats, which would fill a sentence encoder's input."""
+    """Drop the numbers, signs and repeated words, which would fill a sentence encoder's input."""
     kept, seen, fresh = [], set(), True
     for word in words(_FILLER.sub(" ", unjoined(text))):
         # A stop word shares the fate of the word before it: a stack trace has an "at" to a line.

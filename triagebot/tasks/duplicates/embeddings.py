@@ -7,7 +7,7 @@ from triagebot.features.text.corpus_index import CorpusIndex, Text
 
 
 def embedding_columns(index: CorpusIndex, text: Text, rows: Array) -> dict[str, Array]:
-    """Features of `text` against each of `rows`, by name. There is at least one row."""
+    """Compare `text` with each of `rows`, which are at least one. Each column is (rows,)."""
     if not len(text.vector):  # the encoder is off
         return {}
     titles, wholes = index.title_vectors[rows].astype(np.float32), index.vectors[rows]
@@ -30,7 +30,10 @@ def embedding_columns(index: CorpusIndex, text: Text, rows: Array) -> dict[str, 
 
 
 def _without_topic(ours: Array, theirs: Array) -> tuple[Array, Array]:
-    """All candidates share a topic. Without it, what is left of each vector, at unit length."""
+    """Subtract the candidates' mean, which is their shared topic, and scale to unit length.
+
+    `ours` has the shape (dimensions,), and `theirs` (candidates, dimensions).
+    """
     rest = np.vstack([ours, theirs]) - theirs.mean(axis=0)
     rest /= np.linalg.norm(rest, axis=1, keepdims=True) + 1e-3
     return rest[0], rest[1:]

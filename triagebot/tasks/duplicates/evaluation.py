@@ -40,7 +40,7 @@ _K1, _B = 1.2, 0.75  # BM25's usual values
 
 
 class DuplicateEvaluation(TaskEvaluation):
-    """Recall among the true duplicates, and precision of flagging among all reports."""
+    """Measures recall among the true duplicates, and precision of flagging among all reports."""
 
     titles = {
         "dup_recall@1": "Same bug ranked first",
@@ -110,7 +110,7 @@ class DuplicateEvaluation(TaskEvaluation):
 
 
 def bm25(features: FeatureStore, _: ModelCard) -> Answerer:
-    """Okapi BM25 over the reports of the last year."""
+    """Search the reports of the last year with Okapi BM25."""
     index = features.index
     usual_length = max(1.0, _words(features, np.arange(len(index)))[2].sum() / len(index))
 
@@ -142,7 +142,7 @@ def bm25(features: FeatureStore, _: ModelCard) -> Answerer:
 
 
 def _words(features: FeatureStore, rows: Array) -> tuple[Array, Array, Array]:
-    """Each word of these reports: its report's position, its id and how often it occurs."""
+    """Return, for each word of these reports, its report's position, its id and its count."""
     term_counts, owners = features.index.term_counts.rows.gather(rows)
     is_word = terms.kinds(term_counts) == terms.Kind.WORD
     return owners[is_word], terms.ids(term_counts[is_word]), terms.counts(term_counts[is_word])

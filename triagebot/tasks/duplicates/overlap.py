@@ -12,7 +12,7 @@ _TITLE_TO_WORD = (Kind.TITLE - Kind.WORD) << terms.HASH_BITS
 
 
 def overlap_columns(index: CorpusIndex, text: Text, rows: Array) -> dict[str, Array]:
-    """Features of `text` against each of `rows`, by name."""
+    """Compare `text` with each of `rows`. Each column has the shape (rows,)."""
     index.count_before(text)
     words = _Comparison(index.term_counts, text.term_counts, rows)
     lines = _Comparison(index.lines, text.lines, rows)
@@ -24,6 +24,8 @@ def overlap_columns(index: CorpusIndex, text: Text, rows: Array) -> dict[str, Ar
 
 
 class _Comparison:
+    """Compares our terms with each candidate's. Each of `measures` is (rows, kinds of term)."""
+
     def __init__(self, counts: TermCounts, ours: Array, rows: Array) -> None:
         self._counts, self._size = counts, len(rows)
         theirs, self._owners = counts.rows.gather(rows)
@@ -51,7 +53,7 @@ class _Comparison:
         }
 
     def titles(self) -> dict[str, Array]:
-        """Siblings share all but one telling word, which the other report never uses at all."""
+        """Measure the title words that the other report never uses, which tell siblings apart."""
         is_ours = (self._our_ids >> terms.HASH_BITS) == Kind.TITLE
         our_words = self._our_ids[is_ours] - _TITLE_TO_WORD
         hit = self._shared[self._counts.among(self._ids[self._shared], our_words)]

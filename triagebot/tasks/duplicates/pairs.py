@@ -35,6 +35,8 @@ _RELATIVE = (
 
 @dataclass(frozen=True)
 class Pairs:
+    """Holds one report's candidates. `rows`, `groups` and each column are (candidates,)."""
+
     rows: Array
     groups: Array  # candidates already known to be one bug share a number
     columns: dict[str, Array]
@@ -42,6 +44,7 @@ class Pairs:
 
 
 def pairs_of(features: FeatureStore, example: Example, signals: Signals) -> Pairs:
+    """Compare the report with its neighbours, those it names and its reporter's last two."""
     index = features.index
     mentioned = features.mentioned(example)
     own_latest = recent(features, example, Scope.REPORTER, EventType.FILED, 2)[:, ROW].tolist()
@@ -86,14 +89,14 @@ def pairs_of(features: FeatureStore, example: Example, signals: Signals) -> Pair
 
 
 def originals_of(features: FeatureStore, rows: Array, now: int) -> tuple[list[str], Array]:
-    """Each report's original as known at `now`, and a number that the reports of one bug share."""
+    """Return each report's original as of `now`, and a number that one bug's reports share."""
     ends = [features.timeline.links.original(features.index.ids[r], now) for r in rows.tolist()]
     firsts: dict[str, int] = {}
     return ends, np.array([firsts.setdefault(end, n) for n, end in enumerate(ends)], np.int64)
 
 
 def _fate_columns(columns: dict[str, Array]) -> dict[str, Array]:
-    """How reports like this one have fared: some corners of a tracker breed duplicates."""
+    """Say how the candidates have fared: some corners of a tracker breed duplicates."""
     fates = np.array([columns[name] > 0 for name in FATES], float)
     closeness = np.exp(np.outer(columns["similarity_below_best"], [0, 10]))
     shares = np.log((fates @ closeness + 0.2) / (closeness.sum(axis=0) + 2))
@@ -101,7 +104,7 @@ def _fate_columns(columns: dict[str, Array]) -> dict[str, Array]:
 
 
 def _circumstances(features: FeatureStore, example: Example, rows: Array) -> dict[str, Array]:
-    """Who filed each candidate, where and when, and what had become of it."""
+    """Say who filed each candidate, where and when, and what had become of it."""
     size, now, filed = len(rows), float(example.now), features.index.filed[rows]
     events, owners = features.timeline.events(rows, example.now)
     event_types = events[:, TYPE]

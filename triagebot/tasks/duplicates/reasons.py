@@ -14,7 +14,7 @@ from triagebot.tasks.duplicates.grouping import Candidate, Grouping
 from triagebot.tasks.duplicates.hyperparameters import PARAMS
 
 _WORDS_SHOWN = 3
-_TELLING = 2.0  # in rarity: held by at most one report in seven
+_TELLING = 2.0  # in IDF: held by at most one report in seven
 _UNCOMMON_LINE = 5  # older reports that hold it, at most
 _MANY_LINES = 4
 _CLOSE = 0.5  # cosine of the sentence vectors
@@ -65,7 +65,7 @@ def _likeness(features: FeatureStore, example: Example, row: int) -> Reason:
 
 
 def _telling_words(index: CorpusIndex, example: Example, row: int) -> list[str]:
-    """The rarest words that both use, preferring the summary's."""
+    """Return the rarest words that both use, preferring the summary's."""
     words = _words(example.report.summary, (example.report.description or "")[:1000])
     shared = words.keys() & set(terms.ids(index.term_counts.rows[row]).tolist())
     idfs = index.term_counts.idf(np.fromiter(shared, np.intp)).tolist()
@@ -79,7 +79,7 @@ def _telling_words(index: CorpusIndex, example: Example, row: int) -> list[str]:
 
 @lru_cache(maxsize=1)  # every candidate asks
 def _words(summary: str, description: str) -> dict[int, tuple[str, int]]:
-    """For each term, its spelling and its head start."""
+    """Map each term to its spelling, and to a bonus for being in the summary."""
     return {
         terms.term(terms.Kind.WORD, stem): (word, boost)
         for text, boost in ((description, 0), (summary, 3))

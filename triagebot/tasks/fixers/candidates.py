@@ -1,4 +1,4 @@
-"""The people who might fix a report, and the live evidence on each."""
+"""The people who might fix a report, and the features of each."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -43,8 +43,10 @@ _FLOOR = 0.003  # a share below this is as good as none
 
 @dataclass(frozen=True)
 class Candidates:
+    """Holds one report's shortlist of people, and the ranker's input on them."""
+
     names: list[str]
-    by_component: Array  # each one's share of its recent fixes: the simple baseline
+    by_component: Array  # (people,), the baseline: each one's share of the component's fixes
     candidate_list: CandidateList
 
 
@@ -105,7 +107,7 @@ def candidates_for(
 
 
 def _while_anything_happened(features: FeatureStore, example: Example) -> Example:
-    """Over a holiday, or after an export's end, everyone is silent. That says nothing of anyone."""
+    """Move `now` back over a general silence, such as a holiday: it says nothing of anyone."""
     logs = (
         recent(features, example, Scope.ALL, event_type, 50)
         for event_type in (EventType.JOINED, EventType.ASSIGNED)
@@ -115,7 +117,7 @@ def _while_anything_happened(features: FeatureStore, example: Example) -> Exampl
 
 
 def _self_fixing(features: FeatureStore, example: Example) -> float:
-    """The chance that the reporter fixes it. A newcomer is expected to follow the local custom."""
+    """Estimate how likely the reporter is to fix it. A newcomer gets the component's rate."""
     share = 0.1
     for scope, most, prior_count in _SELF_FIX_SCOPES:
         fixes = recent(features, example, scope, EventType.FIXED, most)
@@ -126,7 +128,10 @@ def _self_fixing(features: FeatureStore, example: Example) -> float:
 
 
 class _Shares:
-    """Each person's share of several lists of events, under several weightings."""
+    """Gives each person's share of several lists of events, under several weightings.
+
+    `people` and `lists` have the shape (events,), and `weights` (weightings, events).
+    """
 
     def __init__(self, people: Array, lists: Array, weights: Array, count: int, allowed: Array):
         self._people, self._lists, self._count = people.astype(np.intp), lists, count
@@ -134,10 +139,12 @@ class _Shares:
         self.totals = np.array([np.bincount(lists, w, count) for w in self._weights], float)
 
     def blend(self, weights: Sequence[float], size: int) -> Array:
+        """Sum the lists' shares under the second weighting, for each of `size` people."""
         scale = np.array(weights) / (self.totals[1] + 0.5)
         return np.bincount(self._people, self._weights[1] * scale[self._lists], size).astype(float)
 
     def of(self, people: Array, size: int) -> Array:
+        """Return these people's shares, of shape (people, weightings * lists)."""
         slot = np.full(size, len(people))
         slot[people] = np.arange(len(people))
         cells = slot[self._people] * self._count + self._lists
@@ -151,6 +158,7 @@ class _Shares:
 
 
 def _scope_events(features: FeatureStore, example: Example) -> tuple[Array, Array, Array]:
+    """Gather the latest events of each log, weighted by their age, for `_Shares`."""
     logs = [recent(features, example, scope, event_type, _LATEST) for scope, event_type in _LOGS]
     events = np.concatenate(logs)
     ages = (example.now - events[:, TIME]).astype(np.float32)
@@ -159,7 +167,7 @@ def _scope_events(features: FeatureStore, example: Example) -> tuple[Array, Arra
 
 
 def _similar_work(features: FeatureStore, example: Example) -> tuple[Array, Array, Array]:
-    """Who did what on the most similar reports, and on those that the text names."""
+    """Gather who did what on the neighbours and on the reports named, for `_Shares`."""
     mentioned = features.mentioned(example)
     rows = np.append(example.near.rows, mentioned).astype(np.int64)
     events, owners = features.timeline.events(rows, example.now)
@@ -189,7 +197,7 @@ def _similar_work(features: FeatureStore, example: Example) -> tuple[Array, Arra
 
 
 def _shortlist(features: FeatureStore, priority: Array) -> Array:
-    """Ties go by name, never by code: codes depend on what else the history holds."""
+    """Return the best people's codes. Ties go by name, since codes vary with the history."""
     names = features.timeline.people.names
     codes = np.flatnonzero(priority)
     codes = codes[best(priority[codes], 2 * PARAMS.candidates)]
@@ -200,7 +208,7 @@ def _shortlist(features: FeatureStore, priority: Array) -> Array:
 
 
 def _records(features: FeatureStore, example: Example, people: Array) -> dict[str, Array]:
-    """How much each has done anywhere, how lately and since when, and what is on their plate."""
+    """Say how much each has done anywhere, how lately and since when, and what is still open."""
     now, never = example.now, example.now - LONG_AGO
     cells, loads = [], []
     for person in people.tolist():

@@ -38,7 +38,7 @@ _MOST_FIXES = 4000
 
 
 class FixerEvaluation(TaskEvaluation):
-    """Top-k accuracy among the reports that a person fixed."""
+    """Measures top-k accuracy among the reports that a person fixed."""
 
     titles = {
         "fixer_top1": "Fixer ranked first",
@@ -86,7 +86,7 @@ class FixerEvaluation(TaskEvaluation):
 
 
 def component_counts(features: FeatureStore, card: ModelCard) -> Answerer:
-    """Who fixed the component lately, and how often the reporter fixes their own reports."""
+    """Rank by recent fixes in the component, and by the reporter's fixes of their own reports."""
     timeline = features.timeline
     barred = [timeline.person(name) for name in card.not_people]
 

@@ -13,6 +13,8 @@ from triagebot.tasks.fixers.receptive_field import Graph, ReceptiveField
 
 
 class Gcn(Struct, frozen=True):
+    """Holds the network's weights. It is trained with torch, and runs with numpy."""
+
     weights: dict[str, np.ndarray]
 
     @classmethod
@@ -46,11 +48,12 @@ class Gcn(Struct, frozen=True):
         dropout: float = 0.5,
         decay: float = 0.0,
     ) -> "Gcn":
-        """Learn on from these weights. `targets` holds a weight for each of `nodes` and class."""
+        """Train on from these weights. `targets` holds soft labels, of shape (nodes, classes)."""
         from triagebot.tasks.fixers.gcn_training import learn
 
         field = ReceptiveField.around(graph, nodes)
         return Gcn(learn(self.weights, field, targets, epochs, rate, dropout, decay))
 
     def probabilities(self, graph: Graph, nodes: Array) -> Array:
+        """Return an array of shape (nodes, classes)."""
         return softmax(ReceptiveField.around(graph, nodes).scores(self.weights))

@@ -21,6 +21,7 @@ def learn(
     dropout: float,
     decay: float,
 ) -> dict[str, Array]:
+    """Minimise the cross-entropy with `targets`, (nodes, classes), in one batch an epoch."""
     generator = torch.Generator().manual_seed(0)
     weights = {name: torch.tensor(weight, requires_grad=True) for name, weight in start.items()}
     optimiser = torch.optim.AdamW(weights.values(), rate, weight_decay=decay, fused=True)
@@ -37,7 +38,7 @@ def learn(
 
 
 class _Constant:
-    """A sparse matrix that keeps its transpose, which torch would make anew for each gradient."""
+    """Keeps a sparse matrix with its transpose, which torch would make anew for each gradient."""
 
     def __init__(self, matrix: sparse.csr_array) -> None:
         self.forward, self.backward = _tensor(matrix), _tensor(matrix.T.tocsr())

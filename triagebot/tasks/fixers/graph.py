@@ -1,4 +1,4 @@
-"""The report graph, and the GCN's opinion of who will fix a report in it."""
+"""The report graph, and the GCN's prediction of who will fix a report in it."""
 
 from collections.abc import Sequence
 
@@ -26,20 +26,23 @@ _GCN = PARAMS.gcn
 
 
 class GraphModel(Struct, frozen=True):
+    """Predicts fixers with a GCN over the report graph, as a base model for the ranker."""
+
     people: tuple[str, ...]
     vectorizer: SparseVectorizer
     threshold: ThresholdGraph | None
     gcn: Gcn
-    base_rates: np.ndarray
+    base_rates: np.ndarray  # (people,), the mean probability on recent reports
 
     @classmethod
     def fit(
         cls, data: TrainingSet, positions: Array, threshold: ThresholdGraph | None = None
     ) -> tuple["GraphModel", list[BaseModelScores]]:
-        """The model, and an opinion on each case at `positions` by a GCN from before its filing.
+        """Return the model, and out-of-fold scores for the examples at `positions`.
 
-        It learns in rounds, so that the ranker meets opinions as good as those on new reports.
-        Each round's classes are the people who had fixed something by then.
+        The GCN is trained in rounds on an expanding window, so that the ranker is stacked on scores
+        as good as those of new reports. Each round's classes are the people who had fixed something
+        by then. Without a `threshold`, a report's edges go to its nearest neighbours.
         """
         features = data.features
         start = max(0, positions[0] - _GCN.max_examples)
@@ -82,7 +85,7 @@ class GraphModel(Struct, frozen=True):
         return cls(people, vectorizer, threshold, gcn, base_rates), out_of_fold
 
     def predict(self, features: FeatureStore, example: Example) -> BaseModelScores:
-        """The report joins the graph without any training."""
+        """Score a new report, which joins the graph without any training."""
         graph = _graph(features, [example], self.vectorizer, self.threshold)
         return BaseModelScores(
             self.people, self.gcn.probabilities(graph, np.array([0]))[0], self.base_rates
@@ -95,7 +98,7 @@ def _graph(
     vectorizer: SparseVectorizer,
     threshold: ThresholdGraph | None,
 ) -> Graph:
-    """The cases are its first nodes. Edges point at older reports: nothing flows back in time."""
+    """Build a graph whose first nodes are the examples. Edges point only at older reports."""
     node = {example.text.row: n for n, example in enumerate(examples)}
     reports, texts = (
         [example.report for example in examples],
@@ -103,7 +106,7 @@ def _graph(
     )
     nears = [example.near for example in examples]
     sources, targets, weights = [], [], []
-    for n, near in enumerate(nears):  # the list grows by the cases' own neighbours
+    for n, near in enumerate(nears):  # the list grows by the examples' own neighbours
         rows, row_weights = _edges(features, reports[n], texts[n], near, threshold)
         for row in rows:
             if node.setdefault(row, len(node)) == len(reports):
@@ -128,7 +131,7 @@ def _edges(
     near: NeighbourList,
     threshold: ThresholdGraph | None,
 ) -> tuple[list[int], Array]:
-    """The rows that a report points at, and its row of the normalised graph, self-loop first."""
+    """Return the rows that a report points at, and the normalised weights, self-loop first."""
     # Reports from further back have no stored edges, and their fixers have mostly left.
     index = features.index
     older = index.order.older_than(text.filed, text.row).rows
@@ -144,7 +147,7 @@ def _edges(
 
 
 def _busiest(data: TrainingSet, positions: Array, now: float) -> tuple[str, ...]:
-    """The people who had fixed most of these cases by `now`. Recent cases count for more."""
+    """Return the people who had fixed most of these examples by `now`, favouring recent ones."""
     timeline = data.features.timeline
     rows = np.array([data.examples[n].text.row for n in positions], np.int64)
     events, owners = timeline.events(rows, second(now))
@@ -158,7 +161,7 @@ def _busiest(data: TrainingSet, positions: Array, now: float) -> tuple[str, ...]
 
 
 def _credit(data: TrainingSet, positions: Array, people: Sequence[str], now: float) -> Array:
-    """Cases by people: each one's strongest part in the report, as known at `now`."""
+    """Return soft labels, (examples, people): each one's strongest part as known at `now`."""
     timeline = data.features.timeline
     codes = [timeline.person(name) for name in people]
     column = np.full(len(timeline.people), -1)

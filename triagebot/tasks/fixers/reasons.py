@@ -25,7 +25,7 @@ _VERBS = {
 def reasons(
     features: FeatureStore, example: Example, names: Sequence[str]
 ) -> Iterator[tuple[Reason, ...]]:
-    """For each name: its work on similar reports if there is any, then its work nearby."""
+    """Yield, for each name, its work on similar reports if there is any, then its work nearby."""
     events, _ = features.timeline.events(
         example.near.rows[example.near.similar(_SIMILAR)], example.now
     )

@@ -12,20 +12,22 @@ from triagebot.arrays import Array
 
 @dataclass(frozen=True)
 class Graph:
-    adjacency: sparse.csr_array  # Â: with self-loops, and normalised
-    words: sparse.csr_array  # the nodes' sparse features
-    vectors: Array  # and their dense ones
+    """Holds the edges and the node features that the GCN reads."""
+
+    adjacency: sparse.csr_array  # Â, (nodes, nodes): with self-loops, and normalised
+    words: sparse.csr_array  # (nodes, sparse features)
+    vectors: Array  # (nodes, dense features)
 
 
 @dataclass(frozen=True)
 class ReceptiveField:
-    """The part of the graph within two steps of some nodes: all that their outputs depend on.
+    """Holds the graph within two steps of some nodes: all that their outputs depend on.
 
     Its matrices are scipy's and numpy's, and in training torch's.
     """
 
-    second: Any
-    first: Any
+    second: Any  # (nodes, those within one step)
+    first: Any  # (those within one step, those within two)
     words: Any
     vectors: Any
 
@@ -39,6 +41,6 @@ class ReceptiveField:
         return cls(second[:, one_step], first[:, two_steps], *features)
 
     def scores(self, w: Mapping[str, Any], kept: Any = 1) -> Any:
-        """`kept` is the dropout's factor for each hidden unit."""
+        """Return logits of shape (nodes, classes). `kept` is the hidden layer's dropout mask."""
         hidden = (self.first @ (self.words @ w["words"] + self.vectors @ w["vectors"])).clip(0)
         return (self.second @ (hidden * kept)) @ w["out"] + w["bias"]

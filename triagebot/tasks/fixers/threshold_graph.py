@@ -47,7 +47,10 @@ class ThresholdGraph(Struct, frozen=True):
 
 
 def node_vectors(fields: Array, documents: Sequence[Array]) -> sparse.csr_array:
-    """A unit row for each report: its summary's stems, and a one-hot for each code in `fields`."""
+    """Return a unit row for each report: its summary's stems, and a one-hot for each field.
+
+    `fields` holds codes, of shape (reports, 3).
+    """
     columns, values = [], []
     one_hots = _WORDS + fields * len(FIELDS) + np.arange(len(FIELDS))
     for one_hot, term_counts in zip(one_hots, documents, strict=True):
@@ -61,6 +64,6 @@ def node_vectors(fields: Array, documents: Sequence[Array]) -> sparse.csr_array:
 
 
 def edge_weights(cosines: Array, alpha: float, weighted: bool) -> Array:
-    """Zero where there is no edge."""
+    """Turn cosines into weights, which are zero where there is no edge."""
     weights = np.where(cosines >= alpha - _ROUNDING, cosines if weighted else 1, 0)
     return weights.astype(np.float32)

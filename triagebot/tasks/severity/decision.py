@@ -9,7 +9,7 @@ from triagebot.tasks.severity.settings import SeveritySettings
 
 
 def cost_matrix(settings: SeveritySettings, bands: Array) -> Array:
-    """The cost of taking each true band (rows) for each other. By default rare ones cost more."""
+    """Return the costs, (true bands, predicted bands). By default rare bands cost more."""
     counts = np.bincount(bands, minlength=4) + 1
     by_band = ((counts.max() / counts) ** PARAMS.cost_power).clip(max=PARAMS.max_cost)
     costs = np.tile(by_band[:, None], 4)
@@ -22,12 +22,12 @@ def cost_matrix(settings: SeveritySettings, bands: Array) -> Array:
 
 
 def level_costs(scale: Scale, costs: Array) -> Array:
-    """The mean cost of misjudging each level."""
+    """Return the mean cost of misjudging each level, of shape (levels,)."""
     by_band: Array = costs[:, :OFF_SCALE].sum(axis=1) / [2, 2, 2, 3]
     return by_band[list(scale.bands)]
 
 
 def choose(scale: Scale, probabilities: Array, costs: Array) -> int:
-    """The likeliest level of the band with the least expected cost."""
+    """Return the likeliest level of the band with the least expected cost."""
     risk = (probabilities @ scale.membership @ costs)[list(scale.bands)]
     return int(np.argmax(probabilities * (risk == risk.min())))

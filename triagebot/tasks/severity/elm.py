@@ -20,8 +20,10 @@ _STEPS = 40
 
 @dataclass(frozen=True)
 class Inputs:
-    dense: Array  # each row should be of about unit length
-    words: sparse.csr_array
+    """Holds the ELM's dense and sparse inputs, with a row for each example."""
+
+    dense: Array  # (examples, dense inputs), with rows of about unit length
+    words: sparse.csr_array  # (examples, sparse inputs)
 
     def __len__(self) -> int:
         return len(self.dense)
@@ -31,9 +33,11 @@ class Inputs:
 
 
 class Elm(Struct, frozen=True):
-    hidden_weights: np.ndarray  # the last row is the bias
-    output_weights: np.ndarray  # for the hidden units, the dense inputs and the words, in order
-    base_rates: np.ndarray
+    """Holds a random hidden layer, and output weights that were found by ridge regression."""
+
+    hidden_weights: np.ndarray  # (mixed inputs + 1, units); the last row is the bias
+    output_weights: np.ndarray  # (units + dense inputs + sparse inputs, classes)
+    base_rates: np.ndarray  # (classes,)
 
     @classmethod
     def fit(
@@ -48,7 +52,8 @@ class Elm(Struct, frozen=True):
     ) -> "Elm":
         """Minimise the sum of each row's cost times its squared error, plus the ridge.
 
-        The hidden layer reads the first `mixed` dense inputs, by default all.
+        `targets` has the shape (examples, classes), and `costs` (examples,). The hidden layer reads
+        the first `mixed` dense inputs, by default all.
         """
         shape = (mixed or inputs.dense.shape[1]) + 1, units
         hidden_weights = np.random.default_rng(0).normal(0, 2, shape).astype(np.float32)
@@ -59,6 +64,7 @@ class Elm(Struct, frozen=True):
         return cls(hidden_weights, _solve(dense, inputs.words, centred, costs, ridge), base_rates)
 
     def outputs(self, inputs: Inputs) -> Array:
+        """Return an array of shape (examples, classes)."""
         dense = _dense_layer(inputs, self.hidden_weights)
         head, tail = np.split(self.output_weights, [dense.shape[1]])
         outputs: Array = dense @ head + inputs.words @ tail + self.base_rates
@@ -79,7 +85,7 @@ def _dense_layer(inputs: Inputs, hidden_weights: Array) -> Array:
 
 
 def _solve(dense: Array, words: sparse.csr_array, y: Array, costs: Array, ridge: float) -> Array:
-    """Conjugate gradients on the normal equations, all outputs at once.
+    """Solve the normal equations by conjugate gradients, for all outputs at once.
 
     The dense columns are strongly correlated, so their own exact inverse is the preconditioner.
     """

@@ -40,7 +40,7 @@ _TRACE = 1e-9  # of probability, so that a band that was never named divides saf
 
 
 class SeverityEvaluation(TaskEvaluation):
-    """How well the three bands (severe, normal, minor) are told apart."""
+    """Measures how well the three bands (severe, normal, minor) are told apart."""
 
     titles = {
         "sev_auc": "Severe against minor, AUC",
@@ -96,7 +96,7 @@ class SeverityEvaluation(TaskEvaluation):
         }
 
     def scored(self, answers: Answers, among: Collection[Band] = BANDS) -> ScoredPredictions:
-        """Score the claim that a report is severe, given that it is in one of these bands."""
+        """Score the probability of being severe, given that a report is in one of these bands."""
         band_of = {level: self._scale.band(level) for level in self._scale.levels}
 
         def severe_probability(ranked: Sequence[Prediction]) -> float:

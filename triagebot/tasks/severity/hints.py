@@ -23,11 +23,14 @@ _FEWEST_HIGHER = 4
 
 
 class Hints(Struct, frozen=True):
+    """Suggests raising or lowering a level, in the directions that could be calibrated."""
+
     calibration: dict[str, Platt] = {}
 
     def hint(
         self, scale: Scale, probabilities: Array, present: str | None, vocabulary: Vocabulary
     ) -> Prediction | None:
+        """Return the likelier move, if any, from `probabilities` of shape (levels,)."""
         hints = []
         for kind, platt in self.calibration.items():
             beyond = probabilities * _beyond(scale, present, kind, vocabulary)
@@ -89,7 +92,7 @@ def rated_higher(
 
 
 def _beyond(scale: Scale, present: str | None, kind: str, vocabulary: Vocabulary) -> Array:
-    """A mask of the levels in that direction. An unset level counts as the usual one."""
+    """Return a mask of the levels in that direction. An unset level counts as the usual one."""
     bands, levels = np.array(scale.bands), np.arange(len(scale.levels))
     if vocabulary.is_unset(present) and NORMAL in scale.bands:
         here = scale.bands.index(NORMAL)

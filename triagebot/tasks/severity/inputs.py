@@ -20,6 +20,8 @@ from triagebot.terminal import progress
 
 
 class SeverityFeaturizer(Struct, frozen=True):
+    """Turns examples into the ELM's inputs, scaled as they were in training."""
+
     scale: Scale
     vectorizer: SparseVectorizer
     centre: np.ndarray  # of the dense inputs
@@ -30,7 +32,7 @@ class SeverityFeaturizer(Struct, frozen=True):
     def fit(
         cls, features: FeatureStore, examples: Sequence[Example], scale: Scale
     ) -> tuple["SeverityFeaturizer", Inputs]:
-        """Also describes the `cases`, which is most of the work."""
+        """Also return the inputs of the `examples`, which are most of the work."""
         vectorizer = SparseVectorizer.fit(
             [example.report for example in examples],
             [example.text.term_counts for example in examples],
@@ -55,6 +57,7 @@ class SeverityFeaturizer(Struct, frozen=True):
 
 
 def _dense(features: FeatureStore, examples: Sequence[Example], scale: Scale) -> Array:
+    """Return a row for each example: `DENSE_FEATURES`, then the `EMBEDDINGS`."""
     bands = bands_by_code(features, scale)
     rows = []
     for example in progress(examples, "Computing severity features", len(examples)):

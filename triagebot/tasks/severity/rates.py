@@ -29,7 +29,7 @@ _PRIOR_COUNT = 2  # reports' worth of the tracker's overall rates that each sour
 
 
 def levels_nearby(features: FeatureStore, example: Example) -> Array:
-    """The code of each neighbour's level, or -1."""
+    """Return the code of each neighbour's level, or -1."""
     events, owners = features.timeline.events(example.near.rows, example.now)
     rated = np.flatnonzero(events[:, TYPE] >= EventType.RATED)
     levels = np.full(len(example.near.rows), -1)
@@ -39,13 +39,13 @@ def levels_nearby(features: FeatureStore, example: Example) -> Array:
 
 
 def bands_by_code(features: FeatureStore, scale: Scale) -> Array:
-    """The band of each level code. The last entry, for no level, is a band of its own."""
+    """Return the band of each level code. The last entry, for no level, is a band of its own."""
     known = dict(zip(scale.levels, scale.bands, strict=True))
     return np.array([*(known.get(n, OFF_SCALE) for n in features.timeline.levels.names), 4])
 
 
 def rates(features: FeatureStore, example: Example, bands: Array) -> dict[str, Array]:
-    """For each source, the share of each band, and how many reports stand behind them."""
+    """Compute, for each source, the share of each band and how many reports stand behind them."""
     logs = [
         recent(features, example, scope, EventType.RATED, most) for scope, most, _ in _LOGS.values()
     ]

@@ -17,6 +17,8 @@ _MOST_LEVELS = 12
 
 
 class Scale(Struct, frozen=True):
+    """Orders a tracker's levels, and gives the band of each."""
+
     levels: tuple[str, ...]  # most severe first, then those off the scale, such as `enhancement`
     bands: tuple[int, ...]
 
@@ -34,7 +36,7 @@ class Scale(Struct, frozen=True):
         return cls(tuple(names), tuple(bands))
 
     def index(self, level: str | None) -> int:
-        """The level's number, or -1."""
+        """Return the level's number, or -1."""
         return self.levels.index(level) if level in self.levels else -1
 
     def band(self, level: str | None) -> Band | None:
@@ -43,5 +45,5 @@ class Scale(Struct, frozen=True):
 
     @property
     def membership(self) -> Array:
-        """Levels by bands, the fourth being off the scale."""
+        """This one-hot matrix has the shape (levels, 4). The fourth band is off the scale."""
         return np.eye(4, dtype=np.float32)[list(self.bands)]

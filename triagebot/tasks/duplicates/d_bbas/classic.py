@@ -16,7 +16,7 @@ from triagebot.features.text import terms
 from triagebot.features.text.tokens import tokens, words
 
 _CHARACTERS = 1000
-# A profile holds these sets. The first is kept as the library's terms, whose rarity is known.
+# A profile holds these sets. The first is kept as the index's terms, whose IDF is known.
 _SETS = (
     *("stem", "stem_pair", "stem_triple", "word", "word_pair", "word_triple"),
     *("summary_stem", "summary_letters", "name", "number"),
@@ -55,7 +55,7 @@ FEATURES = (
 
 
 def profile(report: Report) -> Array:
-    """The members of each of `_SETS`, as sorted hashes with the set's number in the top bits."""
+    """Return the members of `_SETS` as sorted hashes, with the set's number in the top bits."""
     text = f"{report.summary}\n{report.description or ''}"[:_CHARACTERS]
     spelt, stems = words(text), tokens(text)
     folded = [word.casefold() for word in spelt]
@@ -77,7 +77,7 @@ def profile(report: Report) -> Array:
 def columns(
     features: FeatureStore, example: Example, rows: Array, ours: Array, theirs: Sequence[Array]
 ) -> dict[str, Array]:
-    """`ours` is the case's profile, and `theirs` holds that of each of `rows`."""
+    """Compare `ours`, the example's profile, with those of `rows`. Each column is (rows,)."""
     index = features.index
     older = index.order.older_than(example.text.filed, example.text.row)
     index.term_counts.count_only(older)
@@ -89,7 +89,7 @@ def columns(
     information[sets == _STEM] = index.term_counts.idf(members[sets == _STEM])
 
     def totals(weights: Array) -> tuple[Array, Array, Array]:
-        """By set: our total, each candidate's, and that of what each shares with us."""
+        """Sum by set: ours, (sets, 1), then theirs and the shared part, each (sets, rows)."""
         cells, size = owners * len(_SETS) + sets, (len(rows) + 1) * len(_SETS)
         whole, shared = (
             np.bincount(cells, w, size).reshape(-1, len(_SETS)).T

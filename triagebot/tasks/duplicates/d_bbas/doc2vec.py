@@ -20,7 +20,7 @@ _CHARACTERS = 1500
 
 
 class Doc2Vec(Struct, frozen=True, dict=True):
-    """gensim's arrays, a row to each hashed stem. Its own `save` would write a pickle."""
+    """Holds gensim's arrays, a row to each hashed stem. Its own `save` would write a pickle."""
 
     keys: np.ndarray
     counts: np.ndarray
@@ -44,7 +44,7 @@ class Doc2Vec(Struct, frozen=True, dict=True):
         return cls(hashes, counts, model.wv.vectors, model.syn1neg, centre)
 
     def vector(self, report: Report) -> Array:
-        """Of unit length, or zero for a text without one known word.
+        """Return a unit vector, or zeros for a text without one known word.
 
         gensim's `infer_vector` starts from the salted `hash` of the text and goes on from its last
         random state, so it never gives the same vector twice. This is its loop, from a fixed start.

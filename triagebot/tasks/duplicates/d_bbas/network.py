@@ -14,6 +14,8 @@ _DROPOUT = 0.2
 
 
 class Tower(BaseNetwork):
+    """Embeds a summary. Both sides of the Siamese network share this one tower."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.lstm = nn.LSTM(width, _HIDDEN, num_layers=2, bidirectional=True, batch_first=True)
@@ -33,7 +35,7 @@ class Tower(BaseNetwork):
         return tower.eval().requires_grad_(False)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        """From texts by tokens by width, padded with zeros, to one unit vector for each text."""
+        """Map (texts, tokens, width), padded with zeros, to one unit vector for each text."""
         states, _ = self.lstm(nn.functional.dropout(tokens, _DROPOUT, self.training))
         relevance = self.context(self.attention(states).tanh())
         shares = relevance.masked_fill(~tokens.any(2, keepdim=True), -1e4).softmax(1)
@@ -47,7 +49,11 @@ class Tower(BaseNetwork):
 
 
 def learn(tokens: Array, pairs: Array, same: Array, epochs: int) -> dict[str, Array]:
-    """A tower's weights, by logistic loss on the cosine of each pair of rows of `tokens`."""
+    """Train a tower by logistic loss on the cosine of each pair, and return its weights.
+
+    `tokens` has the shape (texts, tokens, width). `pairs`, (pairs, 2), holds indices into it, and
+    `same`, (pairs,), the labels.
+    """
     with torch.random.fork_rng():
         torch.manual_seed(0)
         tower = Tower(tokens.shape[2])

@@ -28,6 +28,8 @@ def token_source(encoder: Encoder | None) -> Callable[[str], Array]:
 
 
 class Siamese(Struct, frozen=True, dict=True):
+    """Stores a trained tower's weights, and loads torch only to embed a summary."""
+
     weights: dict[str, np.ndarray]
 
     @classmethod
@@ -39,7 +41,7 @@ class Siamese(Struct, frozen=True, dict=True):
         *,
         epochs: int = _EPOCHS,
     ) -> "Siamese":
-        """`same` says which `pairs` are of one bug. The encoder behind the tokens stays frozen."""
+        """Train on `pairs`, of which `same` marks the duplicates. The encoder stays frozen."""
         from triagebot.tasks.duplicates.d_bbas.network import learn
 
         number: dict[str, int] = {}
@@ -50,7 +52,7 @@ class Siamese(Struct, frozen=True, dict=True):
         return cls(learn(tokens, np.array(numbered, np.int64), same, epochs))
 
     def vector(self, token_vectors: Array) -> Array:
-        """Of unit length: the dot product of two is their summaries' similarity."""
+        """Map (tokens, width) to a unit vector. The dot product of two is their similarity."""
         return self._tower.vector(_padded(token_vectors))
 
     @cached_property

@@ -24,13 +24,15 @@ _MOST_REMEMBERED = 100_000  # arrays, of all parts together
 
 
 class Signals(Struct, frozen=True, dict=True):
+    """Holds the parts of D_BBAS that are on. With none, it gives no features."""
+
     siamese: Siamese | None = None
     doc2vec: Doc2Vec | None = None
     classic: bool = False
 
     @classmethod
     def fit(cls, data: TrainingSet, before: int) -> "Signals":
-        """Learn from `lesson.cases[:before]` alone, so that a ranker can learn on the others."""
+        """Train on `data.examples[:before]` alone, so that a ranker can train on the others."""
         wanted = data.config.get(DuplicateSettings).signals
         siamese = doc2vec = None
         if "siamese" in wanted:
@@ -51,7 +53,7 @@ class Signals(Struct, frozen=True, dict=True):
         }
 
     def columns(self, features: FeatureStore, example: Example, rows: Array) -> dict[str, Array]:
-        """Features of the case against each of the older reports at `rows`, by name."""
+        """Compare the example with the older reports at `rows`. Each column is (rows,)."""
         columns: dict[str, Array] = {}
 
         def arrays(part: str, make: Callable[[Report], Array]) -> list[Array]:
@@ -74,7 +76,7 @@ class Signals(Struct, frozen=True, dict=True):
 
     @cached_property
     def _remembered(self) -> dict[int, Array]:
-        """By a hash of the text, so that an edit is noticed. The longest unused comes first."""
+        """This LRU cache is keyed by a hash of the text, so that an edit is noticed."""
         return {}
 
     def _arrays(
@@ -85,7 +87,7 @@ class Signals(Struct, frozen=True, dict=True):
         part: str,
         make: Callable[[Report], Array],
     ) -> list[Array]:
-        """What `make` gives for the case's report, then for each of `rows`."""
+        """Return what `make` gives for the example's report, then for each of `rows`."""
         index, remembered = features.index, self._remembered
         subjects = [
             (example.report, example.text.row, example.text.term_counts, example.text.lines)
@@ -108,7 +110,7 @@ class Signals(Struct, frozen=True, dict=True):
 
 
 def _summary_pairs(data: TrainingSet, before: int) -> tuple[list[tuple[str, str]], Array]:
-    """Each duplicate with its original, with its nearest misses, and with one report at random."""
+    """Pair each duplicate with its original, its nearest misses and one report at random."""
     features, random = data.features, np.random.default_rng(0)
     examples = data.examples[:before]
     firsts: dict[str, Example] = {}

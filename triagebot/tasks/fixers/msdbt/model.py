@@ -1,7 +1,4 @@
-"""MSDBT's opinion of who will fix a report, from its words and its component's latest fixers.
-
-Wan, Yu and Xu, "A deep bug triage model based on multi-head self-attention".
-"""
+"""MSDBT's prediction of who will fix a report, from its words and its component's last fixers."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -32,12 +29,14 @@ if TYPE_CHECKING:
 ROUNDS = 3
 _FEWEST_FIXES = 10
 _MOST_PEOPLE = 400
-_MOST_EARLIER = 4000  # fixes from before the first opinion
+_MOST_EARLIER = 4000  # fixes from before the first out-of-fold prediction
 _HALF_LIFE = 6000
 _FEWEST_DRAWS = 640
 
 
 class MsdbtModel(Struct, frozen=True, dict=True):
+    """Stores MSDBT's word vectors and weights, and loads torch only to run them."""
+
     preset: Preset
     people: tuple[str, ...]
     keys: np.ndarray  # the hashed stems that have a vector, sorted
@@ -46,9 +45,10 @@ class MsdbtModel(Struct, frozen=True, dict=True):
 
     @classmethod
     def fit(cls, data: TrainingSet, positions: Array) -> tuple["MsdbtModel", list[BaseModelScores]]:
-        """The model, and an opinion on each case at `positions` by a network from before it.
+        """Return the model, and out-of-fold scores for the examples at `positions`.
 
-        Each round's classes are the people who had fixed enough by then.
+        It is trained in rounds on an expanding window. Each round's classes are the people who had
+        fixed enough by then.
         """
         import torch
 
@@ -115,7 +115,7 @@ class MsdbtModel(Struct, frozen=True, dict=True):
     def _sequences(
         self, features: FeatureStore, examples: Sequence[Example], texts: Sequence[list[int]]
     ) -> Array:
-        """For each case its known words, then who made the latest fixes in its component."""
+        """Return (examples, tokens + community): known words, then the component's last fixers."""
         preset = self.preset
         number = {features.timeline.person(name): n for n, name in enumerate(self.people, 1)}
         sequences = np.zeros((len(examples), preset.tokens + preset.community), np.int64)
@@ -147,7 +147,7 @@ def _stems(report: Report, preset: Preset) -> list[int]:
 
 
 def _word2vec(texts: Sequence[list[int]], width: int) -> tuple[Array, Array]:
-    """The stems that recur, and their skip-gram vectors with each dimension standardised."""
+    """Return the stems that recur, and their standardised skip-gram vectors, (stems, width)."""
     from gensim.models import Word2Vec
 
     sentences = [[*map(str, text)] for text in texts]

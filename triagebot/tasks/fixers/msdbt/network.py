@@ -26,7 +26,7 @@ class Network(BaseNetwork):
         self.out = nn.Linear(2 * preset.hidden, people)
 
     def with_people(self, people: int, before: Array, after: Array) -> "Network":
-        """A copy with other classes, in which those numbered `before` live on as `after`."""
+        """Return a copy with other classes, in which those at `before` live on as `after`."""
         network = Network(self.preset, self.words[1:].numpy(), people)
         ours, theirs = self.state_dict(), network.state_dict()
         first_rows = {"people.weight": 1, "out.weight": 0, "out.bias": 0}
@@ -36,6 +36,7 @@ class Network(BaseNetwork):
         return network
 
     def forward(self, sequences: Tensor) -> Tensor:
+        """Map (examples, tokens + community) to logits of shape (examples, people)."""
         text, community = sequences.tensor_split([self.preset.tokens], dim=1)
         inputs = torch.cat([self.words[text], self.people(community)], 1)
         states, _ = self.lstm(inputs)
@@ -44,7 +45,11 @@ class Network(BaseNetwork):
         return scores
 
     def attend(self, states: Tensor, present: Tensor) -> Tensor:
-        """The mean, over the positions that are present, of multi-head self-attention."""
+        """Average multi-head self-attention over the positions that are `present`.
+
+        `states` has the shape (examples, positions, 2 * hidden), and `present` (examples,
+        positions).
+        """
         parts = self.project(states).unflatten(2, (3, self.preset.heads, -1))
         queries, keys, values = parts.permute(2, 0, 3, 1, 4)
         heads = nn.functional.scaled_dot_product_attention(

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Preset:
+    """Holds MSDBT's hyperparameters at one size."""
+
     width: int  # of a Word2Vec vector
     tokens: int
     community: int  # the latest fixes that are read

@@ -14,7 +14,7 @@ _GROWTH = 0.1  # the reports that a round adds, as a share of the labelled ones
 
 
 def fuzziness(memberships: Array) -> Array:
-    """Each row's fuzzy entropy: 0 where every membership is 0 or 1, and 1 where all are a half."""
+    """Return each row's fuzzy entropy: 0 if all memberships are 0 or 1, and 1 if all are 0.5."""
     m = np.clip(memberships.astype(float), 1e-12, 1 - 1e-12)
     entropy: Array = -(m * np.log2(m) + (1 - m) * np.log2(1 - m)).mean(axis=1)
     return entropy
@@ -28,10 +28,10 @@ def rounds(
     further: Inputs,
     labels: Array | None = None,
 ) -> Iterator[Elm]:
-    """The ELM of the labelled reports alone, then the one after each round.
+    """Yield the ELM of the labelled reports alone, then the one after each round.
 
-    Rows of `further` are added with their `labels`, or without any with the predicted class.
-    Each costs what the labelled rows of its class cost on average.
+    Rows of `further` are added with their `labels`, or without any with the predicted class. Each
+    costs what the labelled rows of its class cost on average.
     """
     count = max(1, round(_GROWTH * len(inputs)))
     class_costs = (costs @ targets + costs.mean() * 1e-6) / (targets.sum(axis=0) + 1e-6)
@@ -58,7 +58,7 @@ def self_trained(
     further: Inputs,
     labels: Array | None = None,
 ) -> Elm:
-    """The ELM after the last of the `rounds`."""
+    """Return the ELM after the last of the `rounds`."""
     return deque(rounds(fit, inputs, targets, costs, further, labels), maxlen=1)[0]
 
 

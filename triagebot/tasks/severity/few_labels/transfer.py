@@ -32,7 +32,7 @@ _RATE = 0.3
 
 
 class Rbm(Struct, frozen=True):
-    """A restricted Boltzmann machine, trained by one step of contrastive divergence."""
+    """Trains a restricted Boltzmann machine by one step of contrastive divergence."""
 
     weights: np.ndarray
     hidden_bias: np.ndarray
@@ -66,7 +66,7 @@ class Rbm(Struct, frozen=True):
 
 
 class Stack(Struct, frozen=True):
-    """Three RBMs, each trained on the hidden layer of the one before."""
+    """Encodes words with three RBMs, each trained on the hidden layer of the one before."""
 
     columns: np.ndarray  # of the words that it reads
     layers: tuple[Rbm, ...]
@@ -84,7 +84,7 @@ class Stack(Struct, frozen=True):
         return cls(columns, tuple(layers), data.mean(axis=0), spread)
 
     def code(self, words: sparse.csr_array) -> Array:
-        """Centred rows of about unit length, as the ELM wants them."""
+        """Return centred rows of about unit length, (reports, 64), as the ELM wants them."""
         data = _present(words, self.columns)
         for layer in self.layers:
             data = layer.hidden(data)
@@ -92,13 +92,13 @@ class Stack(Struct, frozen=True):
         return code
 
     def widened(self, inputs: Inputs) -> Inputs:
-        """The inputs with their code after the dense ones."""
+        """Return the inputs with their code after the dense ones."""
         return Inputs(np.hstack([inputs.dense, self.code(inputs.words)]), inputs.words)
 
 
 @dataclass(frozen=True)
 class Donor:
-    """Another tracker's reports in this one's columns and levels, and one stack for both."""
+    """Holds another tracker's reports in this one's columns and levels, and a stack for both."""
 
     stack: Stack
     words: sparse.csr_array
@@ -113,7 +113,7 @@ class Donor:
         vectorizer: SparseVectorizer,
         own_words: sparse.csr_array,
     ) -> "Donor":
-        """A donor's level stands for all of this tracker's levels in the same band, evenly."""
+        """Map the reports. A donor's level stands evenly for all our levels in the same band."""
         theirs = Scale.of((report.severity for report in reports), vocabulary)
         shared = set(scale.bands) - {OFF_SCALE}
         band = {n: b for n, b in zip(theirs.levels, theirs.bands, strict=True) if b in shared}
@@ -129,7 +129,7 @@ class Donor:
         return cls(stack, words, targets / targets.sum(axis=1, keepdims=True))
 
     def taught(self, fit: Fit, inputs: Inputs, targets: Array, costs: Array) -> Elm:
-        """`fit`, with the donor's least fuzzy reports added. `inputs` are `stack.widened` ones."""
+        """Call `fit` with the donor's least fuzzy reports added to the `stack.widened` inputs."""
         # The other dense inputs are centred, and for the donor's reports stay at that centre.
         others = np.zeros((len(self.targets), inputs.dense.shape[1] - _WIDTHS[-1]), np.float32)
         borrowed = self.stack.widened(Inputs(others, self.words))
@@ -137,7 +137,7 @@ class Donor:
 
 
 def donor_reports(state_dir: Path, now: float) -> list[Report]:
-    """The newest reports in another tracker's state folder, as they stood at `now`."""
+    """Return the newest reports in another tracker's state folder, as they stood at `now`."""
     moment = datetime.fromtimestamp(now, UTC)
     try:
         if (state_dir / "history.sqlite").is_file():
