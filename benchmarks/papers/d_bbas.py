@@ -149,8 +149,7 @@ def main() -> None:
         reports = [report for report in reports if sizes[group(report.id)] > 1]
         names, groups = np.unique([group(report.id) for report in reports], return_inverse=True)
         corpus.require(len(names), 15, "duplicate groups")
-        with corpus.features_of(reports, corpus.WITHOUT_ENCODER, state) as features:
-            features.config = Config()  # the Siamese network needs the encoder; the index did not
+        with corpus.features_of(reports, Config(), state) as features:
             run(features, reports, groups, options.runs)
 
 

@@ -95,7 +95,7 @@ def run(data: TrainingSet) -> None:
 
 def main() -> None:
     parser = corpus.parser(__doc__, newest=10_000)
-    parser.add_argument("--preset", lists=list(PRESETS), default="small")
+    parser.add_argument("--preset", choices=list(PRESETS), default="small")
     options = parser.parse_args()
     config = corpus.WITHOUT_ENCODER.with_settings(FixerSettings(msdbt=options.preset))
     with corpus.experiment() as state:
