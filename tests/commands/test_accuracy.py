@@ -17,7 +17,7 @@ THEN = datetime(2026, 3, 2, tzinfo=UTC)
 LATER = THEN + timedelta(hours=1)
 FIXED = {"resolution": "FIXED", "resolved": LATER}
 DUPLICATE = {"resolution": "DUPLICATE", "resolved": LATER}
-TRIAGED = {"comments": (Comment(author="tess", time=LATER),)}
+TRIAGED = {"history": (Change(time=LATER, who="tess", field="priority", new="P2"),)}
 BO_ACTS = Comment(author="bo", time=LATER)
 LIKELY, RAISE, FIXERS = (
     {"likely": (duplicate("1"),)},

@@ -58,7 +58,7 @@ def test_it_links_to_the_tracker_and_writes_nothing_there(triager, site):
     for store in "history", "ledger":
         (triager.folder / "state" / f"{store}.sqlite").unlink()
     new, triaged = site.file("The app crashes"), site.file("The note is lost")
-    site.comment(triaged, "On it.", by=site.people[1])
+    site.change(triaged, by=site.people[1], assignee=site.people[1])
     triager.run("sync")
     (entry,) = (e for e in triager.json("queue") if e["id"] in (new, triaged))
     assert entry["id"] == new

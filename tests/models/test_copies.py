@@ -66,14 +66,19 @@ def test_near_empty_text_is_no_copy(ask):
 @pytest.mark.parametrize(
     ("older", "new"),
     [
-        (("Test io/read-01.py fails", "io/read-01.py"), ("Test io/seek-07.py fails", "io/seek-07.py")),
+        (
+            ("Test io/read-01.py fails", "io/read-01.py"),
+            ("Test io/seek-07.py fails", "io/seek-07.py"),
+        ),
         (("Please package Inkwell 1.2", "Take 1.2"), ("Please package Inkwell 2.0", "Take 2.0")),
         (("Nightly job failed", "It raised KeyError"), ("Nightly job failed", "It raised OSError")),
         (("[Bug]", "The cursor blinks too fast"), ("[Bug]", "Dates lose their zone on import")),
     ],
 )
 def test_reports_from_a_new_template_that_differ_in_what_matters(ask, older, new):
-    found = ask(filed(900, 9, new[0], FORM.format(new[1])), filed(100, 0, older[0], FORM.format(older[1])))
+    found = ask(
+        filed(900, 9, new[0], FORM.format(new[1])), filed(100, 0, older[0], FORM.format(older[1]))
+    )
     assert kinds(found)["100"] == "sibling"
 
 

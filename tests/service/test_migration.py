@@ -39,6 +39,8 @@ def test_the_first_format_opens_whole(old):
         decisions = ledger.decisions.since(END)
         for decision in decisions:
             before, after = stored[decision.id], ledger.predictions.get(decision.predictions)
+            for candidate in before["suggestion"]["duplicates"]:
+                candidate["verdict"] = None
             assert json.loads(to_json(suggestion_json(after, {}))) == before["suggestion"]
             for section in "likely", "similar", "fixers":
                 assert values(decision.shown.get(section, ())) == before["shown"][section]

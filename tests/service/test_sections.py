@@ -21,7 +21,7 @@ def answer(bot, report):
     engine.refresh()
     suggestion = engine.suggest(report)
     history.close()
-    return suggestion.model, {section for section in MODELS if getattr(suggestion, section)}
+    return suggestion.model, {section for section in MODELS if suggestion.of(section)}
 
 
 @pytest.mark.parametrize("section", MODELS)

@@ -36,7 +36,7 @@ def toy(monkeypatch):
 def test_it_is_in_the_comment_the_queue_explain_the_backtest_and_the_purge(toy, tmp_path):
     story = generate(200, end=wall_clock().replace(microsecond=0) - timedelta(hours=1))
     bot = Bot(tmp_path, story.end)
-    bot.configure(earlier__precision=0.01, duplicates__enabled=False)
+    bot.configure(duplicates__enabled=False)
     secret = replace(story.reports[-1], id="7000", reporter="zoe", summary="Okapi leak")
     new = replace(story.vague, reporter="zoe", component=secret.component)
     bot.file(*story.reports, secret, new)
@@ -59,7 +59,7 @@ def test_it_is_in_the_comment_the_queue_explain_the_backtest_and_the_purge(toy, 
     assert "earlier reports, 30 days" in bot.command("status").stdout
 
     found = json.loads(bot.command("evaluate", "--json", "--trainings", "1").stdout)
-    assert 0 <= found["questions"]["earlier"]["figures"]["triagebot"]["top1"]["value"] < 1
+    assert found["questions"]["earlier"]["figures"]["triagebot"]["top1"]["value"] > 0.5
     assert found["all_due"]["sections"]["earlier"]["shown"]
 
     bot.file(replace(secret, restricted=True))

@@ -44,7 +44,8 @@ def card(claims=CLAIMS):
 class ForeseeableEngine:
     """Reports whose summaries start with the same word are duplicates; "crash" is severe.
 
-    A follow-up's first word stands in for the summary's. The site's second to fourth people are the fixers of any report that has a duplicate.
+    A follow-up's first word counts like the summary's.
+    The site's second to fourth people are the fixers of any report that has a duplicate.
     """
 
     def __init__(self, site):
@@ -62,9 +63,10 @@ class ForeseeableEngine:
         return {name: Account(name, 9, self.last_active.get(name, now)) for name in self.fixers}
 
     def suggest(self, report, *, now, top, added=""):
-        topic = (added or report.summary).split()[0]
+        topic, *later = (text.split()[0] for text in (report.summary, added) if text)
         older = [r for r in self.history.reports() if r.created <= report.created]
-        ids = [r.id for r in older if r.id != report.id and r.summary.split()[0] == topic][:top]
+        older = [r for r in older if r.summary.split()[0] in (topic, *later)]
+        ids = [r.id for r in older if r.id != report.id][:top]
         self.meanwhile(report)
         grave = (Reason('it says "crash"', plain="a word in it is grave"),)
         alike = (Reason(f'both say "{topic}"', plain="alike"),)

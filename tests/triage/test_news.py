@@ -93,7 +93,9 @@ def test_an_unset_level_is_predicted(chance, alone):
 def test_the_assignee_and_the_reporter_are_no_news(known):
     def named(ann, bob):
         fixers = (fixer("ann", ann), fixer("bob@example.org", bob))
-        return shown(only(replace(REPORT, **known), defaults=Defaults("ann"), fixers=fixers), "fixers")
+        return shown(
+            only(replace(REPORT, **known), defaults=Defaults("ann"), fixers=fixers), "fixers"
+        )
 
     assert named(0.8, 0.15) == []
     assert named(0.1, 0.85) == ["bob@example.org"]

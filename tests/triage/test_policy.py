@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from adapters.markup import PlainMarkup
-from adapters.report import Change, Comment, Person, Report
+from adapters.report import Change, Person, Report
 from adapters.tracker import Defaults
 from tests.configs import make_config
 from tests.predictions import duplicate, fixer, hint, suggestion
@@ -52,7 +52,10 @@ PEOPLE = {
 WHY = (Reason("people gave it to the similar", ("812",)),)
 FIXED = (Reason("fixed the secret", ("5", "812")), Reason("fixed the similar", ("812", "790")))
 PREDICTIONS = {
-    "duplicates": (duplicate("812", 0.781, (Reason("the same stack trace"),)), duplicate("790", 0.35)),
+    "duplicates": (
+        duplicate("812", 0.781, (Reason("the same stack trace"),)),
+        duplicate("790", 0.35),
+    ),
     "severity": hint("critical", 0.85, WHY),
     "fixers": (fixer("ann", 0.92, FIXED), fixer("rita", 0.05), fixer("bob@example.org", 0.05)),
 }

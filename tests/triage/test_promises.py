@@ -142,7 +142,7 @@ class TestPeopleWin:
         site.change(opted_out, by=reporter, label="no-triagebot")
         bot.poll()
         assert site.writes == 0
-        for id, rule in zip(ids, ("touched", "touched", "closed", "opted out"), strict=True):
+        for id, rule in zip(ids, ("team", "severity", "closed", "opted out"), strict=True):
             assert rule in bot.decision(id).why
 
     @only("bugzilla", "jira-cloud", "jira-data-center")
@@ -281,10 +281,12 @@ class TestSpeaksOnlyWhenItHelps:
         assert "already links" in bot.decision(linked).left_out["duplicates"]
 
     def test_it_says_why_and_when_the_original_was_fixed(self, site, bot, original):
+        site.resolve(original, by=site.people[1])
         id = site.file("Saving makes it crash")
         bot.poll()
         (comment,) = site.bot_comments(id)
-        assert f"(90%, fixed on {bot.tracker.fetch(original).resolved:%Y-%m-%d})" in comment
+        day = f"{bot.tracker.fetch(original).resolved:%Y-%m-%d}"
+        assert f"(90% chance of the same bug, fixed on {bot.tracker.markup.text(day)})" in comment
         assert f"fixed the similar {bot.reference(original)}" in comment
         assert ("a word in it is grave" if bot.cites_by_number else 'it says "crash"') in comment
 
@@ -293,8 +295,8 @@ class TestSpeaksOnlyWhenItHelps:
         id = site.file("Saving makes it crash")
         bot.start(actions=ALL_ACTIONS).poll()
         (comment,) = site.bot_comments(id)
-        assert "Similar to" in comment
-        assert not any(words in comment for words in ("%", "Likely", "Severity", "fix it"))
+        assert "Possibly related" in comment
+        assert not any(words in comment for words in ("%", "duplicate", "Severity", "fix it"))
         assert site.writes == 1
 
 

@@ -27,6 +27,7 @@ class Vocabulary(Section):
     )
     unset: tuple[str, ...] = ("--", "---", "n/a", "unspecified", "undefined", "none")
     not_people: tuple[str, ...] = (
+        *("*-bot", "*-bot@*", "*-robot", "*-robot@*", "robot@*", "jenkins", "jenkins@*"),
         *("nobody", "nobody@*", "unassigned", "unassigned@*", "*.bugs", "*-bugs", "*-bugs@*"),
         *("*inbox", "*inbox@*", "*-triaged@*", "*-maint@*", "*-list@*", "*@lists.*", "*[[]bot]"),
     )

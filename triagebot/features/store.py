@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from sys import intern
 
-import numpy as np
 from msgspec.structs import replace
 
 from adapters.report import TRACKED_FIELDS, Report
-from triagebot.arrays import Array, grown
 from triagebot.config import Config
 from triagebot.features.own import without_own
 from triagebot.features.text.corpus_index import CorpusIndex, Text
@@ -45,7 +43,6 @@ class FeatureStore:
         self.latest: dict[int, Report] = {}  # for labels: no feature may read these
         self.unstored: dict[str, Report] = {}  # taken in, though the history lacks them
         self._rows_by_name: dict[str, int] = {}
-        self._summary_hashes: Array = np.zeros(0, np.int64)  # by row
         self._revision = 0
 
     def catch_up(self) -> None:
@@ -70,8 +67,6 @@ class FeatureStore:
         for row, (report, as_filed) in zip(rows.tolist(), pairs, strict=True):
             self.as_filed[row], self.latest[row] = _slim(as_filed), _slim(report)
             self._rows_by_name[as_filed.name] = row
-        self._summary_hashes = grown(self._summary_hashes, len(self.index))
-        self._summary_hashes[rows] = [_summary_hash(as_filed) for _, as_filed in pairs]
 
     def example(self, report: Report, now: float) -> Example:
         """Make the example of any report, held or not, as seen at `now`."""
@@ -103,21 +98,11 @@ class FeatureStore:
         rows = (self._rows_by_name.get(name) for name in example.text.mentions)
         return [r for r in rows if r is not None and self.index.filed[r] < example.text.filed]
 
-    def same_summary(self, example: Example) -> list[int]:
-        """Return the rows of the older reports with this summary, oldest first."""
-        older = self.index.order.older_than(example.text.filed, example.text.row).rows
-        same = self._summary_hashes.take(older) == _summary_hash(example.report)
-        return [*older[same].tolist()]
-
     def _remove(self, id: str) -> None:
         if (row := self.index.rows.get(id)) in self.as_filed:
             self.index.remove(id)
             self.timeline.drop(row, id)
             del self.as_filed[row], self.latest[row]
-
-
-def _summary_hash(report: Report) -> int:
-    return hash(" ".join(report.summary.casefold().split()))
 
 
 def _slim(report: Report) -> Report:

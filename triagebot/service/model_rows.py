@@ -39,7 +39,10 @@ def model_rows(model: Stored, config: Config, now: datetime) -> Iterator[Row]:
     span = f", filed {first:%Y-%m-%d} to {last:%Y-%m-%d}" if first and last else ""
     yield "Learnt from", f"{card.reports:,} reports{span}"
     for task in TASKS:
-        label = task.capitalize()
+        label = TASKS[task].title
+        if task not in card.tasks:
+            yield label, "disabled when this model was trained"
+            continue
         if score := card.scores.get(task):
             figures = f"{score.value:.2f} ± {score.error:.2f}, simple baseline {score.baseline:.2f}"
             yield label, f"{score.figure} {figures}, on {score.count:,} held-out reports"

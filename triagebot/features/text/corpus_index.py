@@ -61,6 +61,7 @@ class CorpusIndex:
         self.term_counts, self.lines = TermCounts(), TermCounts()
         self.postings = Postings(self.term_counts.rows)
         self.places: Array = np.zeros((0, 2), np.uint32)
+        self._summary_hashes: Array = np.zeros(0, np.int64)
         self._settings = encoder
         self._encoder: Encoder | None = None
         self._title_vectors: Array = np.zeros((0, 0), np.float16)
@@ -118,6 +119,8 @@ class CorpusIndex:
         self.order.set(rows, np.array([report.created.timestamp() for report in reports]))
         self.places = grown(self.places, len(self))
         self.places[rows] = np.reshape([_place(report) for report in reports], (-1, 2))
+        self._summary_hashes = grown(self._summary_hashes, len(self))
+        self._summary_hashes[rows] = [_summary_hash(report) for report in reports]
 
         stored: dict[int, EncodedText] = {}
         missing: dict[int, Report] = {}
@@ -139,6 +142,11 @@ class CorpusIndex:
         if (row := self.rows.get(id)) is not None:
             self.order.set(np.array([row]), np.array([np.inf]))
             self._sources.pop(row, None)
+
+    def same_summary(self, report: Report, text: Text) -> list[int]:
+        """Return the rows of the older reports with this one's summary, oldest first."""
+        older = self.order.older_than(text.filed, text.row).rows
+        return [*older[self._summary_hashes.take(older) == _summary_hash(report)].tolist()]
 
     def count_before(self, text: Text) -> None:
         """Set the document frequencies to what they were when this text was filed."""
@@ -223,6 +231,10 @@ class CorpusIndex:
         self._vectors = grown(self._vectors, len(self))
         self._title_vectors[rows], self._vectors[rows] = vectors[:, 0], vectors[:, 1]
         self._mentions.update((row, encoded.mentions) for row, encoded in encoded_texts.items())
+
+
+def _summary_hash(report: Report) -> int:
+    return hash(" ".join(report.summary.casefold().split()))
 
 
 def _place(report: Report) -> tuple[int, int]:

@@ -45,6 +45,7 @@ class Grouping:
         self._features, self._example, self._now = features, example, now
         self._ours = text_of(report)
         self._summary = report.summary
+        self._namesakes = features.index.same_summary(report, example.text)
         # These go by the text's digest, so that many copies are read and compared once.
         self._texts: dict[bytes, Text] = {}
         self._relations: dict[bytes, Relation] = {}
@@ -65,7 +66,7 @@ class Grouping:
         """Return the other reports of the burst that this one is part of, if there is one."""
         features, near = self._features, self._example.near
         close = near.rows[near.similarity >= PARAMS.trace_similarity]
-        recent = np.append(close, features.same_summary(self._example)).astype(np.int64)
+        recent = np.append(close, self._namesakes).astype(np.int64)
         recent = recent[self._example.text.filed - features.index.filed[recent] <= _WINDOW]
         if len(recent) < bursts.FEWEST - 1:  # as nearly always, so no text need be read
             return []
@@ -103,7 +104,7 @@ class Grouping:
 
     def _copies(self, rows: Iterable[int]) -> list[int]:
         """Return the copies of the report: open ones, oldest first, then closed, newest first."""
-        namesakes = self._features.same_summary(self._example)
+        namesakes = self._namesakes
         digests = [*map(self._features.index.source, namesakes)]
         read = {*digests[:1], *[*dict.fromkeys(digests)][-PARAMS.max_namesakes :]}
         namesakes = [row for row, digest in zip(namesakes, digests, strict=True) if digest in read]
