@@ -12,7 +12,7 @@ ROOT = Path(__file__).parent.parent
 PACKAGES = ("adapters", "model_store", "triagebot")
 # From the top down. A folder imports only from those after it.
 FOLDERS = (
-    *("cli", "demo", "service", "evaluation", "views", "triage", "tasks"),
+    *("cli", "demo", "web", "service", "evaluation", "views", "triage", "tasks"),
     *("ml", "features", "ingest", "storage", "config"),
 )
 SHARED = {"arrays", "clock", "errors", "formats", "logs", "terminal"}

@@ -26,11 +26,15 @@ def stamp(time: datetime) -> str:
 
 
 def age(time: datetime, now: datetime) -> str:
-    """Give the time since, in the largest unit of which two have passed."""
+    return span(now - time)
+
+
+def span(length: timedelta) -> str:
+    """Give a length of time in the largest unit of which it holds two."""
     for unit, minutes in (("y", 525_600), ("mo", 43_800), ("d", 1440), ("h", 60)):
-        if (count := (now - time) // timedelta(minutes=minutes)) >= 2:
+        if (count := length // timedelta(minutes=minutes)) >= 2:
             return f"{count} {unit}"
-    return f"{max(0, (now - time) // timedelta(minutes=1))} min"
+    return f"{max(0, length // timedelta(minutes=1))} min"
 
 
 def moment(time: datetime, now: datetime) -> str:

@@ -7,7 +7,7 @@ from adapters.registry import open_tracker
 from adapters.settings import TrackerSettings
 from tests.configs import make_config
 from tests.predictions import duplicate, fixer, hint, suggestion
-from triagebot.features.accounts import Account
+from triagebot.features.roster import Account
 from triagebot.ingest.sync import Sync
 from triagebot.ml.card import Cutoff, ModelCard
 from triagebot.service.health import check

@@ -11,8 +11,7 @@ from adapters.tracker import Defaults
 from tests.configs import make_config
 from tests.predictions import duplicate, fixer, hint, suggestion
 from tests.triage.bot import ALL_ACTIONS, card
-from triagebot.features.accounts import Account
-from triagebot.features.roster import Roster
+from triagebot.features.roster import Account, Roster
 from triagebot.ml.card import Cutoff
 from triagebot.storage.predictions import (
     Reason,

@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from triagebot.cli import demo, evaluate, importing, models, service, setup, state, suggest, triage
+from triagebot.cli import (
+    demo,
+    evaluate,
+    importing,
+    models,
+    service,
+    setup,
+    state,
+    suggest,
+    triage,
+    web,
+)
 from triagebot.errors import EXPECTED
 from triagebot.terminal import printable
 
@@ -17,8 +28,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, and so the key
 )
-for module in demo, setup, importing, suggest, service, state, triage, evaluate, models:
+for module in demo, setup, importing, suggest, service, state, triage, web, evaluate, models:
     app.add_typer(module.commands)
+
+
+def print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"triagebot {version('triagebot')}")
+        raise typer.Exit
 
 
 @app.callback()
@@ -28,6 +47,9 @@ def options(
         Path | None,
         typer.Option(metavar="FILE", help="Default: $TRIAGEBOT_CONFIG, else ./bot.toml."),
     ] = None,
+    _: Annotated[
+        bool, typer.Option("--version", callback=print_version, help="Print the version.")
+    ] = False,
 ) -> None:
     """Flags duplicates, predicts severity and recommends fixers for new bug reports."""
     context.obj = config

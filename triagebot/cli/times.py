@@ -8,11 +8,11 @@ from triagebot.errors import UserError
 from triagebot.formats import stamp
 
 
-def parse_time(typed: str, now: datetime, *, future: bool) -> datetime:
-    """A date, a time, or a span from `now`. It must lie on the side of `now` that is asked for."""
+def parse_time(typed: str, now: datetime, *, future: bool | None) -> datetime:
+    """A date, a time, or a span from `now`. Unless `future` is None, it must lie on that side."""
     time = None
     with suppress(ValueError, OverflowError):
-        time = now + parse_duration(typed) * (1 if future else -1)
+        time = now + parse_duration(typed) * (-1 if future is False else 1)
     with suppress(ValueError, OverflowError):
         time = datetime.fromisoformat(typed)
         time = time.replace(tzinfo=time.tzinfo or UTC)
@@ -20,7 +20,7 @@ def parse_time(typed: str, now: datetime, *, future: bool) -> datetime:
         raise UserError(
             f"{typed!r} is not a time: write it as {now:%Y-%m-%d}, {now:%Y-%m-%dT%H:%M}, 12h or 2w"
         )
-    if (time > now) != future:
+    if future is not None and (time > now) != future:
         side, hint = ("past", "a later") if future else ("future", "an earlier")
         raise UserError(f"{typed} is in the {side} (it is now {stamp(now)}): give {hint} time")
     return time

@@ -1,4 +1,4 @@
-"""The triager's commands: `queue`, `groups`, `explain`, `undo` and `people`."""
+"""The triager's commands: `queue`, `groups`, `report`, `explain`, `undo` and `people`."""
 
 from contextlib import closing
 from enum import StrEnum
@@ -46,6 +46,9 @@ def queue(
     component: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this component. May be repeated.")
     ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only those filed since: 2027-01-04, or 7d.")
+    ] = None,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the first N.")] = None,
     as_json: AsJson = False,
     csv: Annotated[
@@ -55,17 +58,23 @@ def queue(
         Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a web page.")
     ] = None,
 ) -> None:
-    """List the open, untriaged reports, with fresh suggestions.
+    """List the open, untriaged reports, with the best three suggestions of each kind.
 
     It shows the tracker as of the last sync or poll, and writes nothing to it.
     """
+    from triagebot.cli.times import parse_time
     from triagebot.triage.queue import build
     from triagebot.views import queue as queue_views
 
     check_folders(csv, html)
     with app_context(context) as app:
         entries, total = build(
-            app, products=product or (), components=component or (), order=sort.value, limit=limit
+            app,
+            products=product or (),
+            components=component or (),
+            since=parse_time(since, app.now, future=False) if since else None,
+            order=sort.value,
+            limit=limit,
         )
         if csv:  # the byte-order mark tells Excel that it is UTF-8
             write_private(csv, queue_views.as_csv(entries), encoding="utf-8-sig")
@@ -91,6 +100,27 @@ def groups(context: typer.Context, as_json: AsJson = False) -> None:
         print(to_json(found))
     else:
         print_groups(found, app.now)
+
+
+@commands.command()
+def report(
+    context: typer.Context,
+    since: Annotated[str, typer.Option(metavar="TIME", help="From: 2027-01-04, or 30d.")] = "7d",
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="To. Default: now.")] = None,
+    product: Annotated[str | None, typer.Option(metavar="NAME", help="Only this product.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sum up what came in, how soon it was triaged, what the bot said and what people took."""
+    from triagebot.cli.times import parse_time
+    from triagebot.evaluation.activity import activity, as_text
+    from triagebot.triage.queue import check_names
+
+    with app_context(context) as app:
+        check_names("product", [product] if product else [], app.history.products())
+        start = parse_time(since, app.now, future=False)
+        end = parse_time(until, app.now, future=False) if until else app.now
+        found = activity(app.config, app.history, app.ledger, start, end, product)
+    print(to_json(found) if as_json else printable(as_text(found)))
 
 
 @commands.command()
@@ -171,13 +201,18 @@ def away(
     until: Annotated[
         str, typer.Option(metavar="DATE", help="The day they are back, or a span such as 2w.")
     ],
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="DATE", help="Their first day away, if later.")
+    ] = None,
 ) -> None:
     """Stop suggesting someone for a while."""
     from triagebot.cli.times import parse_time
     from triagebot.views.people import mark_absent
 
     with app_context(context) as app:
-        print(printable(mark_absent(app, name, parse_time(until, app.now, future=True))))
+        back = parse_time(until, app.now, future=True)
+        since = parse_time(start, app.now, future=None) if start else None
+        print(printable(mark_absent(app, name, back, since)))
 
 
 @people_commands.command()

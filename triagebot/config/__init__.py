@@ -16,6 +16,7 @@ from triagebot.config.service import (
     ScheduleSettings,
 )
 from triagebot.config.vocabulary import Vocabulary
+from triagebot.config.web import WebSettings
 
 S = TypeVar("S", bound=Section)
 
@@ -30,6 +31,7 @@ class Config(Section):
     schedule: ScheduleSettings = ScheduleSettings()
     answer: AnswerSettings = AnswerSettings()
     privacy: PrivacySettings = PrivacySettings()
+    web: WebSettings = WebSettings()
     encoder: EncoderSettings = EncoderSettings()
     models: ModelSettings = ModelSettings()
     vocabulary: Vocabulary = Vocabulary()
@@ -38,6 +40,11 @@ class Config(Section):
     @property
     def models_dir(self) -> Path:
         return self.state_dir / "models"
+
+    @property
+    def bot_is_dry(self) -> bool:
+        """Whether the bot keeps its comments and edits to itself, whatever people may write."""
+        return self.dry_run or not self.answer.comments
 
     @property
     def people(self) -> PeopleSettings:

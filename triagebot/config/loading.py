@@ -174,7 +174,7 @@ def _check_answer_from(value: object) -> None:
 
 
 def _check_going_live(config: Config) -> None:
-    if not config.dry_run and config.answer_from is None:
+    if not config.bot_is_dry and config.answer_from is None:
         raise UserError(
             "dry_run = false needs answer_from, so that old reports are left alone: add a line "
             "such as answer_from = 2027-01-04T00:00:00Z above the first table"

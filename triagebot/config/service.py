@@ -1,12 +1,11 @@
 """The settings of the daemon: which reports it answers, and when."""
 
-import re
 from datetime import timedelta
 
 from pydantic import PositiveInt, field_validator
 
 from adapters.settings import Section
-from triagebot.config.values import Duration, one_word
+from triagebot.config.values import Duration, one_word, web_address
 
 
 class ScheduleSettings(Section):
@@ -27,6 +26,7 @@ class ScheduleSettings(Section):
 class AnswerSettings(Section):
     """Which reports are answered, and how often. An empty list narrows nothing."""
 
+    comments: bool = True  # else the bot stays dry, and only people write, from its page
     products: tuple[str, ...] = ()
     components: tuple[str, ...] = ()
     types: tuple[str, ...] = ()
@@ -39,9 +39,7 @@ class AnswerSettings(Section):
     @field_validator("about_url")
     @classmethod
     def _web_address(cls, url: str) -> str:
-        if url and not re.fullmatch(r"https?://[!-~]+", url):
-            raise ValueError("give an address that starts with https://, without spaces")
-        return url
+        return web_address(url)
 
     @field_validator("opt_out_label")
     @classmethod

@@ -25,3 +25,9 @@ def one_word(label: str) -> str:
     if any(c.isspace() or c in "[]," for c in label):
         raise ValueError("a label is one word, without spaces, commas or brackets")
     return label
+
+
+def web_address(url: str) -> str:
+    if url and not re.fullmatch(r"https?://[!-~]+", url):
+        raise ValueError("give an address that starts with https://, without spaces")
+    return url

@@ -8,7 +8,9 @@ from adapters.report import TRACKED_FIELDS, Report
 from triagebot.config import Config
 from triagebot.features.outcomes import Outcome, Outcomes
 from triagebot.features.own import without_own
+from triagebot.storage.ledger.feedback import Rejected
 from triagebot.storage.predictions import Prediction
+from triagebot.tasks.interface import Task
 from triagebot.tasks.registry import comment_sections
 from triagebot.triage.rules import Participants, why_not_new
 
@@ -43,11 +45,22 @@ class Judge:
 
 
 def verdicts(
-    shown: Mapping[str, Sequence[Prediction]], outcome: Outcome, config: Config
+    shown: Mapping[str, Sequence[Prediction]],
+    outcome: Outcome,
+    config: Config,
+    rejected: Rejected = frozenset(),
 ) -> dict[str, bool | None]:
-    """Judge each section that was shown. It is right if any of its lines is."""
+    """Judge each section that was shown. It is right if any of its lines is.
+
+    A line that a triager `rejected` is wrong, unless people have borne it out all the same.
+    """
+
+    def judge(task: Task, prediction: Prediction) -> bool | None:
+        verdict = task.judge(prediction, outcome)
+        return bool(verdict) if (task.name, prediction.value) in rejected else verdict
+
     found = {}
     for task, section in comment_sections(config):
-        if lines := [task.judge(p, outcome) for p in shown.get(section.name, ())]:
+        if lines := [judge(task, p) for p in shown.get(section.name, ())]:
             found[section.name] = any(lines) or (None if None in lines else False)
     return found

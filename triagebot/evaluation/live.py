@@ -61,7 +61,8 @@ def live_accuracy(
     judged = []
     for decision in (decision for decision in decisions if decision.id in reports):
         outcome = judge.outcome(reports[decision.id], decision.time)
-        for name, verdict in verdicts(decision.shown, outcome, config).items():
+        rejected = ledger.feedback.rejected(decision.id)
+        for name, verdict in verdicts(decision.shown, outcome, config, rejected).items():
             if verdict is not None or config.vocabulary.is_open(outcome.final):  # it may yet show
                 promised = sum(p.probability for p in decision.shown[name])
                 judged.append((name, now - decision.time, verdict, promised))

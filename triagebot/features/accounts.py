@@ -1,27 +1,17 @@
 """Who is behind the accounts: what each has done, and which are not people at all."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from triagebot.arrays import Array
 from triagebot.config.vocabulary import Vocabulary
 from triagebot.features.event_logs import TIME
 from triagebot.features.events import EventType
+from triagebot.features.roster import Account
 from triagebot.features.timeline import Scope, Timeline, second
 
 _OWN_DOING = (EventType.JOINED, EventType.FILED, EventType.FOLLOWED_UP)
 _PART_TAKEN = (*_OWN_DOING, EventType.FIXED, EventType.ASSIGNED, EventType.DEFAULTED)
-
-
-@dataclass(frozen=True)
-class Account:
-    """Sums up what one account had done by some moment."""
-
-    name: str
-    fixes: int
-    last_active: datetime | None
-    not_a_person: str | None = None  # how it gave itself away
 
 
 class Accounts(Mapping[str, Account]):

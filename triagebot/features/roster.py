@@ -3,15 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from adapters.report import Person
 from triagebot.config import Config
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 
-if TYPE_CHECKING:
-    from triagebot.features.accounts import Account
+
+@dataclass(frozen=True)
+class Account:
+    """Sums up what one account had done by some moment."""
+
+    name: str
+    fixes: int
+    last_active: datetime | None
+    not_a_person: str | None = None  # how it gave itself away
 
 
 @dataclass(frozen=True)
@@ -19,7 +25,7 @@ class Roster:
     """The tracker's people as they stand at one moment."""
 
     config: Config
-    accounts: "Mapping[str, Account]"  # what the history shows of them
+    accounts: Mapping[str, Account]  # what the history shows of them
     people: Mapping[str, Person]  # what the tracker says of them
     absences: Mapping[str, datetime | None]
     now: datetime
@@ -31,7 +37,7 @@ class Roster:
         config: Config,
         history: History,
         ledger: Ledger,
-        accounts: "Mapping[str, Account]",
+        accounts: Mapping[str, Account],
         now: datetime,
     ) -> "Roster":
         bots = history.own_accounts()

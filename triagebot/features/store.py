@@ -43,20 +43,20 @@ class FeatureStore:
         self.latest: dict[int, Report] = {}  # for labels: no feature may read these
         self.unstored: dict[str, Report] = {}  # taken in, though the history lacks them
         self._rows_by_name: dict[str, int] = {}
-        self._revision = 0
+        self.revision = 0  # the history's, when it was last taken in
 
     def catch_up(self) -> None:
         """Take in what has changed in the history since the last call."""
         revision = self.history.revision
-        if revision == self._revision:
+        if revision == self.revision:
             return
-        for chunk in self.history.changes_in_batches(self._revision):
+        for chunk in self.history.changes_in_batches(self.revision):
             for id, report in chunk:
                 if report is None:
                     self._remove(id)
             self.take_in(report for _, report in chunk if report)
             self.index.heartbeat()
-        self._revision = revision
+        self.revision = revision
 
     def take_in(self, reports: Iterable[Report]) -> None:
         """Add or replace these reports in memory. They are not stored in the history."""

@@ -1,6 +1,7 @@
 """One training's view of the history: its examples, their outcomes, and their split in time."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -13,12 +14,14 @@ from triagebot.features.outcomes import Outcomes
 from triagebot.features.store import FeatureStore
 from triagebot.features.text.neighbours import DAY
 from triagebot.ml.card import Cutoff, Score
+from triagebot.storage.ledger.feedback import Rejected
 from triagebot.storage.predictions import Prediction
 
 M = TypeVar("M", covariant=True)
 
 _SETTLING_DAYS = 45  # by then most duplicates are marked and most levels corrected
 _MOST_UNSETTLED = 0.1  # of the examples; a young or busy tracker cannot wait that long
+_CORRECTED_WEIGHT = 3  # a choice, not a fit: no public history holds rejections
 _HELD_OUT = 0.25
 _MOST_HELD_OUT = 4000
 
@@ -39,7 +42,10 @@ class TrainingSet:
     The rest are too new for a missing label to mean anything.
     """
 
-    def __init__(self, features: FeatureStore, now: float) -> None:
+    def __init__(
+        self, features: FeatureStore, now: float, rejected: Mapping[str, Rejected] | None = None
+    ) -> None:
+        self._rejected = rejected or {}
         self.features = features
         self.config = features.config
         filed = features.index.filed
@@ -48,6 +54,7 @@ class TrainingSet:
         self.final: list[Report] = [features.latest[row] for row in rows]
         self.filed: Array = filed[rows]
         self.now = now
+        self.corrected = np.zeros(len(rows), bool)  # see `for_task`
         self.results: dict[str, FitResult[Any]] = {}  # of the tasks that are fitted by now
         self.not_people = Accounts(features.timeline, self.config.vocabulary, now).not_people()
         self.outcomes = Outcomes(features.latest.values(), self.config, self.not_people)
@@ -57,6 +64,13 @@ class TrainingSet:
         self.settled_end = max(waited, int(len(rows) * (1 - _MOST_UNSETTLED)))
         self.train_end = self.settled_end - min(int(self.settled_end * _HELD_OUT), _MOST_HELD_OUT)
 
+    def for_task(self, name: str) -> "TrainingSet":
+        """Return the set with the examples marked on which a person rejected this task's answer."""
+        tasks = ({task for task, _ in self._rejected.get(r.id, ())} for r in self.final)
+        own = copy(self)
+        own.corrected = np.array([name in rejected for rejected in tasks], bool)
+        return own
+
     def split(self, positions: Array) -> Split:
         """Split a task's own examples, given by their rising positions in this set."""
         held_out = (positions >= self.train_end) & (positions < self.settled_end)
@@ -64,8 +78,12 @@ class TrainingSet:
         return Split(train, np.flatnonzero(held_out), np.arange(len(positions)))
 
     def recency(self, positions: Array, half_life: float) -> Array:
-        """Return weights that halve every `half_life` examples back, with a mean of one."""
+        """Return weights that halve every `half_life` examples back, with a mean of one.
+
+        An example on which a person has corrected the task counts for more.
+        """
         weights: Array = np.exp2((positions - positions.max(initial=0)) / half_life) + 0.05
+        weights[self.corrected[positions]] *= _CORRECTED_WEIGHT
         weights *= len(weights) / (weights.sum() or 1)
         return weights.astype(np.float32)
 

@@ -141,6 +141,7 @@ class Daemon:
         if self._reloading.is_set() or self._reload_error:  # the file may be good by now
             self._reload()
         log.debug("polled", **self._worker.poll(sweep_limit=SWEEP_LIMIT))
+        self._worker.precompute()
 
     def _poll_from_now(self) -> None:
         self._scheduler.add_job(

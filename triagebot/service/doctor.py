@@ -41,6 +41,7 @@ def _guarded(subject: str, findings: Iterable[Finding]) -> Iterator[Finding]:
 def _settings(config: Config, now: datetime) -> Iterator[Finding]:
     where = ", ".join(config.answer.live_products) or "every product"
     mode = "dry run: nothing is written" if config.dry_run else f"live in {where}"
+    mode += ", for people's decisions alone" * (not config.dry_run and config.bot_is_dry)
     yield Finding("mode", True, mode)
     read = config.tracker.products
     for setting in ("products", "live_products"):

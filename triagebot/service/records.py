@@ -45,6 +45,7 @@ class ScheduleOverride(Struct, frozen=True):
 
 
 LAST_POLL = Record("last poll", Poll)
+POLLS = Record("polls", int)  # that went well, ever
 LAST_TRAINING = Record("last training", Training)
 TRAINING_FAILURE = Record("training failure", Failure)  # cleared by the next one that ends
 RELOAD_FAILURE = Record("reload failure", Failure)

@@ -73,7 +73,7 @@ def _train(config: Config, history: History, ledger: Ledger, now: datetime) -> T
     store = ModelStore(config.models_dir)
     store.load_active()  # a store in a newer format is refused before the long work, not after
     missing = missing_products(history)
-    card, files = Engine(config, history).fit(now)
+    card, files = Engine(config, history).fit(now, ledger.feedback.all_rejected())
     if fault := _fails_to_load(files, config):
         raise UserError(f"the new model fails to load ({fault}), and was not kept: report this")
     name = store.save(files, msgspec.to_builtins(card)).name

@@ -14,16 +14,18 @@ from triagebot.errors import cause
 from triagebot.evaluation.live import live_accuracy
 from triagebot.service import locks, retraining
 from triagebot.service.preflight import preflight
-from triagebot.service.records import LAST_POLL, LAST_TRAINING, LIVE_ACCURACY, Poll
+from triagebot.service.records import LAST_POLL, LAST_TRAINING, LIVE_ACCURACY, POLLS, Poll
 from triagebot.service.schedule import current_schedule
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.tasks.engine import Engine
 from triagebot.triage.cycle import Cycle
 from triagebot.triage.outbox import print_now
+from triagebot.triage.precomputed import RENEWED_AFTER, PrecomputedStore
 from triagebot.triage.stops import Guard, always
 
 RECOUNT = timedelta(hours=1)  # between two counts of the live accuracy
+_PRECOMPUTING = timedelta(seconds=30)  # at most, after a poll
 
 
 class Worker:
@@ -48,6 +50,7 @@ class Worker:
         self._paused_until = monotonic()
         self._synced = False
         self._counted: datetime | None = None
+        self._precomputed: object = None  # the state for which nothing is left to answer
         with ExitStack() as stores:
             self._history = history = stores.enter_context(closing(History(config.state_dir)))
             self.ledger = stores.enter_context(closing(Ledger(config.state_dir)))
@@ -84,10 +87,28 @@ class Worker:
         if self._stopping():  # cut short, it shows nothing about the bot's health
             return decided
         self._synced = True
-        poll = Poll(self._clock(), self.config.dry_run, problems=tuple(self._cycle.problems))
+        poll = Poll(self._clock(), self.config.bot_is_dry, problems=tuple(self._cycle.problems))
         LAST_POLL.write(self.ledger, poll)
+        POLLS.write(self.ledger, (POLLS.read(self.ledger) or 0) + 1)
         self._count_accuracy()
         return decided
+
+    def precompute(self) -> None:
+        """Answer open reports ahead for the queue and the page, in a part of the pause."""
+        card, now = self._engine.card, self._clock()
+        if card is None:
+            return
+        store = PrecomputedStore(self.config, self._history, card)
+        state = self._history.revision, card.trained, now.replace(minute=0, second=0, microsecond=0)
+        if state == self._precomputed:
+            return
+        end = self._monotonic() + min(self.config.schedule.poll / 2, _PRECOMPUTING).total_seconds()
+        done, is_open = store.numbers(now, RENEWED_AFTER), self.config.vocabulary.is_open
+        missing = [r for r in self._history.unresolved()[::-1] if r.id not in done and is_open(r)]
+        answered = store.fill(
+            self._engine, missing, now, lambda: self._stopping() or self._monotonic() > end
+        )
+        self._precomputed = state if len(answered) == len(missing) else None
 
     def training_is_due(self) -> bool:
         """Never before a whole sync, since a model should not learn from half a history."""
@@ -119,4 +140,4 @@ class Worker:
         with suppress(sqlite3.Error):  # the disk may be full; the first error is the one to tell
             last = LAST_POLL.read(self.ledger)
             since = (last and last.failing_since) or now
-            LAST_POLL.write(self.ledger, Poll(now, self.config.dry_run, cause(error), since))
+            LAST_POLL.write(self.ledger, Poll(now, self.config.bot_is_dry, cause(error), since))

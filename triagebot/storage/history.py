@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from adapters.report import Person, Report
-from triagebot.storage import database, notes, people, team, text_cache, visibility
+from triagebot.storage import database, notes, people, suggestions, team, text_cache, visibility
 from triagebot.storage.people import People
 from triagebot.storage.visibility import HIDDEN_PRODUCTS
 
@@ -57,7 +57,7 @@ def _to_format_2(db: database.Database) -> None:
             members.note(_decode(body))
 
 
-MIGRATIONS: tuple[database.Migration, ...] = (_FORMAT_1, _to_format_2)
+MIGRATIONS: tuple[database.Migration, ...] = (_FORMAT_1, _to_format_2, suggestions.SCHEMA)
 
 
 class History:
@@ -70,6 +70,7 @@ class History:
         self.text_cache = text_cache.TextCache(self._db)
         self.withheld = visibility.Withheld(self._db)
         self.team = team.Team(self._db)
+        self.suggestions = suggestions.Suggestions(self._db)
         self.checks = visibility.Checks(self._db)
 
     def close(self) -> None:
@@ -98,6 +99,11 @@ class History:
     def ids(self) -> list[str]:
         return self._ids("created NOT NULL")
 
+    def stored(self, ids: Iterable[str]) -> set[str]:
+        """Return those of the ids whose reports are stored, and not hidden."""
+        among = "id IN (SELECT value FROM json_each(?)) AND created NOT NULL"
+        return set(self._ids(among, msgspec.json.encode([*ids]).decode()))
+
     def ids_in(self, product: str, *, most: int = -1) -> list[str]:
         """Return the ids of a product's reports, newest first."""
         return self._ids(
@@ -119,6 +125,14 @@ class History:
         return self._select(
             "SELECT id, body FROM reports WHERE created >= ? ORDER BY created, rowid",
             since.timestamp() if since else float("-inf"),
+        )
+
+    def unresolved(self) -> list[Report]:
+        """Return the reports without a resolution, in filing order. The rest are not decoded."""
+        return self._select(
+            "SELECT id, body FROM reports WHERE created NOT NULL AND NOT instr(body, ?)"
+            " ORDER BY created, rowid",
+            b'"resolution":',  # inside a text, the second quote would be escaped
         )
 
     def each(self, *, newest: int | None = None) -> Iterator[Report]:
@@ -237,6 +251,7 @@ class History:
 
     def _write(self, report: Report, revision: int) -> None:
         self.team.note(report)
+        self.suggestions.forget(report.id)
         body, product = msgspec.json.encode(report), report.product or ""
         self._db.execute(
             "INSERT INTO reports VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL) ON CONFLICT DO UPDATE SET"
@@ -245,6 +260,7 @@ class History:
         )
 
     def _hide(self, condition: str, value: str, revision: int) -> None:
+        self.suggestions.clear()
         self._db.execute(
             "UPDATE reports SET hidden = body, body = NULL, created = NULL, revision = ?"
             f" WHERE {condition} AND created NOT NULL",
@@ -254,6 +270,7 @@ class History:
     def _erase(self, id: str, revision: int) -> bool:
         self.text_cache.forget(id)
         self.team.forget(id)
+        self.suggestions.forget(id)
         erased = self._db.execute(
             "UPDATE reports SET key = NULL, created = NULL, body = NULL, product = NULL,"
             " hidden = NULL, revision = ? WHERE id = ? AND coalesce(created, hidden) NOT NULL",

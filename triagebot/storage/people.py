@@ -1,8 +1,9 @@
 """The accounts as the tracker last described them."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 
 import msgspec
 
@@ -17,13 +18,25 @@ class People(Mapping[str, Person]):
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self._get: Callable[[str], Person | None] = self._read
+
+    def remembered(self) -> "People":
+        """Return a view that reads each account only once."""
+        view = People(self._db)
+        view._get = cache(self._read)
+        return view
 
     def __getitem__(self, name: str) -> Person:
+        if (person := self._get(name)) is None:
+            raise KeyError(name)
+        return person
+
+    def _read(self, name: str) -> Person | None:
         row = self._db.execute("SELECT body FROM people WHERE name = ?", (name,)).fetchone()
         if row is not None:
             with suppress(msgspec.DecodeError):  # a damaged one is asked for again, like a new one
                 return msgspec.json.decode(row[0], type=Person)
-        raise KeyError(name)
+        return None
 
     def __iter__(self) -> Iterator[str]:
         return (name for (name,) in self._db.execute("SELECT name FROM people").fetchall())

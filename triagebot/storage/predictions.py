@@ -1,6 +1,6 @@
 """What the models say about one report, before the policy decides what is worth saying."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -44,6 +44,16 @@ class Suggestion(Struct, frozen=True):
     @property
     def cites(self) -> set[str]:
         return {id for ranked in self.predictions.values() for p in ranked for id in p.cites}
+
+    def without_values(self, rejected: Collection[tuple[str, str]]) -> "Suggestion":
+        """Leave out the predictions that are given as their task and their value."""
+        if not rejected:
+            return self
+        kept = {
+            task: tuple(p for p in ranked if (task, p.value) not in rejected)
+            for task, ranked in self.predictions.items()
+        }
+        return replace(self, predictions=kept)
 
     def without(self, id: str) -> "Suggestion":
         """Leave out the predictions about this report, and every reason that rests on it."""

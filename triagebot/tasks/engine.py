@@ -1,7 +1,7 @@
 """The history and the active model, kept current, ready to answer reports."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
@@ -17,6 +17,7 @@ from triagebot.features.accounts import Accounts
 from triagebot.features.store import FeatureStore
 from triagebot.ml.card import ModelCard
 from triagebot.storage.history import History
+from triagebot.storage.ledger.feedback import Rejected
 from triagebot.storage.predictions import Suggestion
 from triagebot.tasks.interface import Task
 from triagebot.tasks.model import Model
@@ -77,24 +78,27 @@ class Engine:
         top: int = 10,
         added: str = "",
         tasks: Sequence[Task] | None = None,
+        as_of: datetime | None = None,
     ) -> Suggestion:
         """Answer at `now`, by default at the filing. Nothing that happened later is used.
 
         `added` is what the reporter wrote since, which is read and not kept. By default, all the
-        enabled tasks answer.
+        enabled tasks answer, and their features are `as_of` the filing.
         """
         if self._model is None or self.version is None:
             raise UserError("there is no model for this config yet: run `triagebot train`")
         moment = max(now or report.created, report.created)
-        suggestion = self._model.suggest(self.features, report, moment, top, added, tasks)
+        suggestion = self._model.suggest(self.features, report, moment, top, added, tasks, as_of)
         return replace(suggestion, model=self.version)
 
     def accounts(self, now: datetime) -> Accounts:
         return Accounts(self.features.timeline, self._config.vocabulary, now.timestamp())
 
-    def fit(self, now: datetime) -> tuple[ModelCard, dict[str, bytes]]:
+    def fit(
+        self, now: datetime, rejected: Mapping[str, Rejected] | None = None
+    ) -> tuple[ModelCard, dict[str, bytes]]:
         self._catch_up()
-        model, card = Model.fit(self.features, now)
+        model, card = Model.fit(self.features, now, rejected=rejected)
         return card, model.files()
 
     def _catch_up(self) -> None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from adapters.report import Person, Report
 from adapters.settings import Section
+from adapters.triaging import Intent, Verb
 from triagebot.config import Config
 from triagebot.config.learning import TaskSettings
 from triagebot.config.vocabulary import Vocabulary
@@ -88,7 +89,7 @@ class Task(ABC):
     reads: ClassVar[tuple[str, ...]] = ()  # tasks whose predictions it uses; they come before it
     template: ClassVar[str] = "# enabled = true\n"  # its lines in a new bot.toml
     actions_template: ClassVar[str] = ""
-    finds_groups: ClassVar[bool] = False  # whether `same_bug` has anything to return
+    verb: ClassVar[Verb | None] = None  # the decision by which a person takes its suggestion
     requirement: ClassVar[Requirement | None] = None
 
     @property
@@ -163,6 +164,23 @@ class Task(ABC):
     def describe(self, prediction: Prediction, people: Mapping[str, Person]) -> str:
         """Name a candidate. One that is about another report is shown as that report."""
         return "" if prediction.report else prediction.value
+
+    def best(self, predictions: Sequence[Prediction], context: Context) -> Iterator[Line]:
+        """Yield the candidates for a triager, best first and whatever the thresholds."""
+        roster = context.roster
+        for prediction in self.listed(predictions):
+            if not self.why_passed_over(prediction, roster):
+                line = context.line("", prediction, self.describe(prediction, roster.people))
+                if line.report or not prediction.report:
+                    yield line
+
+    def intent(self, prediction: Prediction, report: Report) -> Intent | None:
+        """Return what taking the suggestion means, or None if the report is already so."""
+        return self.verb and Intent(self.verb, prediction.value)
+
+    def draft(self, report: Report, config: Config) -> str:
+        """Return the text that a person starts from, where its decision needs one."""
+        return ""
 
     def urgency(self, report: Report, lines: Sequence[Line], config: Config) -> tuple[float, ...]:
         """Return its part of the queue's sort key, in which lower comes first."""

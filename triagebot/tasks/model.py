@@ -14,6 +14,7 @@ from triagebot.features.store import FeatureStore
 from triagebot.ml.card import ModelCard, features_of
 from triagebot.ml.fork import run_in_fork
 from triagebot.ml.training_set import FitResult, TrainingSet
+from triagebot.storage.ledger.feedback import Rejected
 from triagebot.storage.predictions import Prediction, Suggestion
 from triagebot.tasks.interface import Query, Task, TaskModel
 from triagebot.tasks.registry import TASKS, enabled_tasks
@@ -29,7 +30,11 @@ class Model:
 
     @classmethod
     def fit(
-        cls, features: FeatureStore, now: datetime, tasks: Sequence[Task] | None = None
+        cls,
+        features: FeatureStore,
+        now: datetime,
+        tasks: Sequence[Task] | None = None,
+        rejected: Mapping[str, Rejected] | None = None,
     ) -> tuple["Model", ModelCard]:
         """Train these tasks, by default the enabled ones, on the tracker as it stood at `now`."""
         import torch  # once, before the fork
@@ -37,7 +42,7 @@ class Model:
         torch.set_num_threads(1)  # in case it was loaded before the engine set its limit
         config = features.config
         tasks = enabled_tasks(config) if tasks is None else tasks
-        data = TrainingSet(features, now.timestamp())
+        data = TrainingSet(features, now.timestamp(), rejected)
         results = _fit_all(tasks, data)
         filed = [report.created for report in features.as_filed.values()]
         settings = {"encoder": config.encoder, **{t.name: config.get(t.Settings) for t in tasks}}
@@ -65,9 +70,10 @@ class Model:
         top: int,
         added: str = "",
         tasks: Sequence[Task] | None = None,
+        as_of: datetime | None = None,
     ) -> Suggestion:
-        """Answer with the tracker as it stood at the filing, which is all that training sees."""
-        example = features.example(report.with_text(added), report.created.timestamp())
+        """Answer with the tracker `as_of` a moment, by default the filing, as in training."""
+        example = features.example(report.with_text(added), (as_of or report.created).timestamp())
         predictions: dict[str, tuple[Prediction, ...]] = {}
         # One may have been disabled since the training.
         for task in tasks or enabled_tasks(features.config):
@@ -99,11 +105,11 @@ def _fit_all(tasks: Sequence[Task], data: TrainingSet) -> dict[str, FitResult[An
     forked = next(free, None) if len(data.examples) > _WORTH_TWO_CORES else None
     with ExitStack() as stack:
         if forked:
-            work = partial(forked.model_class().fit, data)
+            work = partial(forked.model_class().fit, data.for_task(forked.name))
             result = stack.enter_context(run_in_fork(work, worthwhile=True))
         for task in tasks:
             if task is not forked:
-                data.results[task.name] = task.model_class().fit(data)
+                data.results[task.name] = task.model_class().fit(data.for_task(task.name))
         if forked:
             data.results[forked.name] = result()
     return {task.name: data.results[task.name] for task in tasks}

@@ -47,7 +47,7 @@ class Cleanup:
                 continue
             problem = "quotes a report that is no longer public" if id in due else "is there twice"
             try:
-                if rules.is_live(stored, self._config):
+                if rules.may_write(stored, self._config):
                     self._correct(id, due.get(id))
                 elif id in due:
                     raise Paused("a dry run may not edit it")

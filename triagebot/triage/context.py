@@ -1,16 +1,18 @@
 """What the commands work with. Each part is opened when it is first needed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import msgspec
 import structlog
 
 from adapters.registry import open_tracker
 from adapters.report import Report
 from adapters.tracker import Tracker, TrackerError
+from model_store import ModelStore
 from triagebot.config import Config
 from triagebot.errors import UserError
 from triagebot.features.roster import Roster
@@ -22,6 +24,8 @@ from triagebot.logs import hide
 from triagebot.ml.card import ModelCard
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
+from triagebot.terminal import progress
+from triagebot.triage.precomputed import Precomputed, PrecomputedStore
 
 if TYPE_CHECKING:
     from triagebot.tasks.engine import Engine
@@ -35,6 +39,7 @@ class AppContext:
         self.now = now
         self.unreachable: str | None = None  # why the tracker could not be asked what is public
         self._opened = ExitStack()
+        self._checks: dict[str, datetime | None] = {}  # a queue asks about each report many times
 
     def close(self) -> None:
         self._opened.close()
@@ -74,12 +79,36 @@ class AppContext:
             raise UserError(f"{folder} holds no model for this version and config: run {hint}")
         return self.engine.card
 
+    def precomputed(self, reports: Sequence[Report]) -> tuple[ModelCard, dict[str, Precomputed]]:
+        """Return the reports' suggestions. The model is loaded only if some are not stored."""
+        found: dict[str, Precomputed] = {}
+        if version := next(ModelStore(self.config.models_dir).sound(), None):
+            with suppress(msgspec.ValidationError):  # an outdated model, of which `card` tells
+                card = msgspec.convert(version.facts, ModelCard)
+                store = PrecomputedStore(self.config, self.history, card)
+                numbers = store.numbers(self.now)
+                stored = ((r.id, store.read(numbers.get(r.id, 0))) for r in reports)
+                found = {id: suggestion for id, suggestion in stored if suggestion}
+                if found and len(found) == len(reports):
+                    return card, found
+        missing = [report for report in reports if report.id not in found]
+        store = PrecomputedStore(self.config, self.history, self.card)
+        asked = progress(missing, "Answering", len(missing))
+        return self.card, found | store.fill(self.engine, asked, self.now)
+
+    def verify_people(self, names: Collection[str]) -> None:
+        """Ask the tracker whether these accounts are still enabled, if it can be reached."""
+        if names and not self.unreachable and identity.is_synced(self.history, self.ledger):
+            with suppress(TrackerError, OSError):
+                self.history.store_people(self.tracker.people(names))
+
     def verify(self, ids: Collection[str]) -> set[str]:
         """Check reports with the tracker before a person sees them. Returns those that must go.
 
         If the tracker cannot be reached they all stay, and `checked` tells how old their check is.
         """
-        stored = {id for id in ids if self.history.get(id)}
+        self._checks.clear()
+        stored = self.history.stored(ids)
         synced = self.history.notes.get(SCOPE) and identity.is_synced(self.history, self.ledger)
         if not stored or self.unreachable or not synced:
             return set()
@@ -89,16 +118,19 @@ class AppContext:
         except (TrackerError, OSError) as error:
             self.unreachable = str(error)
             structlog.get_logger().warning(self.stale_check(stored))
-        return {id for id in stored if not self.history.get(id)}
+        return stored - self.history.stored(stored)
 
     def checked(self, ids: Collection[str]) -> datetime | None:
         """Return the time as of which all these reports are known to be public."""
-        swept = self.history.notes.get(SWEPT)
-        times = [datetime.fromisoformat(swept)] if swept else []
-        known = [
-            max(filter(None, (self.history.checks.get(id), *times)), default=None) for id in ids
-        ]
+        known = [*map(self._checked, ids)]
         return None if None in known else min(filter(None, known), default=None)
+
+    def _checked(self, id: str) -> datetime | None:
+        if id not in self._checks:
+            swept = self.history.notes.get(SWEPT)
+            times = self.history.checks.get(id), datetime.fromisoformat(swept) if swept else None
+            self._checks[id] = max(filter(None, times), default=None)
+        return self._checks[id]
 
     def stale_check(self, ids: Collection[str]) -> str | None:
         """Say how old the check of these reports is, if the tracker could not be asked."""

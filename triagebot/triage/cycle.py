@@ -58,7 +58,7 @@ class Cycle:
         stopping: Callable[[], bool] = lambda: False,
         heartbeat: Callable[[], None] = lambda: None,
     ) -> None:
-        if not config.dry_run and config.answer_from is None:
+        if not config.bot_is_dry and config.answer_from is None:
             raise UserError(
                 "dry_run = false needs answer_from, or the whole backlog would be answered: "
                 f"set answer_from = {clock():%Y-%m-%dT%H:%M:%SZ} in the config"
@@ -89,7 +89,7 @@ class Cycle:
         self._sync.run(self._clock(), sweep_limit=sweep_limit)
         if self._stopping():
             return Counter()
-        if self._bot is None and not self._config.dry_run:
+        if self._bot is None and not self._config.bot_is_dry:
             raise LoginFailed(
                 "dry_run = false needs an API key: set $TRIAGEBOT_API_KEY or tracker.api_key_file"
             )
@@ -113,7 +113,7 @@ class Cycle:
         """If the hourly cap cannot take them all, the most useful comments go first."""
         ids, card = [decision.id for decision in ready], self._engine.card
         writes_each = 1 + len(edited_fields(self._config))
-        if self._config.dry_run or not card or len(ids) * writes_each <= self._outbox.room():
+        if self._config.bot_is_dry or not card or len(ids) * writes_each <= self._outbox.room():
             self._worth = {}
             return ids
         known, self._worth = self._worth, {}
@@ -208,6 +208,7 @@ class Cycle:
         accounts = self._engine.accounts(now)
         added = self._follow_ups(report)
         suggestion = self._engine.suggest(report, now=now, top=policy.depth(config), added=added)
+        suggestion = suggestion.without_values(self._ledger.feedback.rejected(report.id))
         report = report.with_text(added)
         cited: set[str] = set()
         named: set[str] = set()

@@ -1,18 +1,19 @@
 """The open reports that are one bug, and the bursts among them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 
 from msgspec import Struct
 
 from adapters.report import Report
+from triagebot.config import Config
 from triagebot.features import bursts
-from triagebot.storage.predictions import Prediction
+from triagebot.ml.card import ModelCard
+from triagebot.storage.predictions import Prediction, Suggestion
 from triagebot.tasks.registry import enabled_tasks
-from triagebot.terminal import progress
 from triagebot.triage.context import AppContext
 
-_TOP = 5
+Ties = Mapping[str, Sequence[Prediction]]  # by report, the older ones that are one bug with it
 
 
 class Member(Struct, frozen=True):
@@ -37,56 +38,67 @@ class Group(Struct, frozen=True):
 
 
 def find_groups(app: AppContext) -> list[Group]:
-    """Return the bursts, then the other groups, each largest first."""
-    is_open = app.config.vocabulary.is_open
-    reports = {report.id: report for report in app.history.each() if is_open(report)}
-    ties = {id: _ties(app, reports[id]) for id in progress(reports, "Comparing", len(reports))}
-    members = _components(reports, ties)
-    while gone := app.verify({id for group in members for id in group}):
+    """Find the groups among all open reports, and check their members with the tracker."""
+    reports = {r.id: r for r in app.history.unresolved() if app.config.vocabulary.is_open(r)}
+    card, found = app.precomputed([*reports.values()])
+    rejected = app.ledger.feedback.all_rejected()
+    ties = {
+        id: ties_of(answer.suggestion.without_values(rejected.get(id, ())), app.config)
+        for id, answer in found.items()
+    }
+    while True:
+        groups = group(reports, ties, card, app.url, app.now)
+        if not (gone := app.verify({member.id for g in groups for member in g.reports})):
+            return groups
         reports = {id: report for id, report in reports.items() if id not in gone}
-        members = _components(reports, ties)
-    groups = [_group(app, [reports[id] for id in ids], ties) for ids in members]
-    return sorted(groups, key=lambda g: (-g.burst, -len(g.reports), -_strength(g)))
 
 
-def _ties(app: AppContext, report: Report) -> list[Prediction]:
-    tasks = [task for task in enabled_tasks(app.config) if task.finds_groups]
-    suggestion = app.engine.suggest(report, now=app.now, top=_TOP, tasks=tasks)
+def ties_of(suggestion: Suggestion, config: Config) -> list[Prediction]:
+    tasks = enabled_tasks(config)
     return [tie for task in tasks for tie in task.same_bug(suggestion.of(task.name))]
 
 
-def _components(
-    reports: Mapping[str, Report], ties: Mapping[str, Iterable[Prediction]]
-) -> list[list[str]]:
-    from scipy.cluster.hierarchy import DisjointSet
-
-    sets = DisjointSet(reports)
-    for id in reports:
-        for tie in ties[id]:
-            if tie.report in reports:
-                sets.merge(id, tie.report)
-    groups: dict[str, list[str]] = {}
-    for id in reports:
-        groups.setdefault(sets[id], []).append(id)
-    return [ids for ids in groups.values() if len(ids) > 1]
-
-
-def _group(app: AppContext, reports: list[Report], ties: Mapping[str, list[Prediction]]) -> Group:
-    names = {report.id: report.name for report in reports}
+def group(
+    reports: Mapping[str, Report],
+    ties: Ties,
+    card: ModelCard,
+    url: Callable[[Report], str | None],
+    now: datetime,
+) -> list[Group]:
+    """Return the bursts, then the other groups, each largest first."""
 
     def member(report: Report) -> Member:
-        facts = report.id, report.name, app.url(report), report.created, report.summary
-        tie = next((tie for tie in ties[report.id] if tie.report in names), None)
+        facts = report.id, report.name, url(report), report.created, report.summary
+        tie = next((tie for tie in ties.get(report.id, ()) if tie.report in reports), None)
         if tie is None or tie.report is None:
             return Member(*facts, report.assignee)
         reason = next((reason.text for reason in tie.reasons if not reason.reports), "one burst")
-        chance = tie.probability if app.card.calibrated(tie.kind) else None
-        return Member(*facts, report.assignee, chance, f"with {names[tie.report]}: {reason}")
+        chance = tie.probability if card.calibrated(tie.kind) else None
+        return Member(*facts, report.assignee, chance, f"with {reports[tie.report].name}: {reason}")
 
-    times = bursts.burst(report.created for report in reports)
-    if times and app.now - times[-1] <= bursts.WINDOW:
-        return Group([*map(member, reports)], len(times), times[0])
-    return Group([*map(member, reports)])
+    groups = []
+    for ids in _connected(reports, ties):
+        members = [*map(member, sorted((reports[id] for id in ids), key=_filing_order))]
+        times = bursts.burst(member.created for member in members)
+        going_on = times and now - times[-1] <= bursts.WINDOW
+        groups.append(Group(members, len(times), times[0]) if going_on else Group(members))
+    return sorted(groups, key=lambda g: (-g.burst, -len(g.reports), -_strength(g)))
+
+
+def _connected(reports: Mapping[str, Report], ties: Ties) -> Iterable[set[str]]:
+    sets: dict[str, set[str]] = {}
+    for id, own in ties.items():
+        for other in (tie.report for tie in own if id in reports and tie.report in reports):
+            ours, theirs = sets.setdefault(id, {id}), sets.setdefault(other or "", {other or ""})
+            smaller, larger = sorted((ours, theirs), key=len)
+            if smaller is not larger:
+                larger |= smaller
+                sets |= dict.fromkeys(smaller, larger)
+    return [ids for id, ids in sets.items() if id == min(ids)]
+
+
+def _filing_order(report: Report) -> tuple[datetime, int, str]:
+    return report.created, len(report.id), report.id
 
 
 def _strength(group: Group) -> float:

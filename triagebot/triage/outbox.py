@@ -1,4 +1,4 @@
-"""The only code that writes to the tracker. Each write is in the ledger before it is sent."""
+"""The only code that writes as the bot. Each write is in the ledger before it is sent."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import datetime, timedelta
@@ -152,7 +152,7 @@ class Outbox:
         What is left unsettled waits: for the tracker, for the hourly cap, or for a live run.
         """
         while write := next((w for w in self._writes.unsettled(id) if w.is_suggestion), None):
-            if self._config.dry_run or (write.state == "planned" and not self.room()):
+            if self._config.bot_is_dry or (write.state == "planned" and not self.room()):
                 return
             report = self._tracker.fetch(id)
             if write.state == "sending" and report and (time := self._arrival(report, write)):

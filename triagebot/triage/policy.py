@@ -10,7 +10,7 @@ from adapters.tracker import Tracker
 from triagebot.config import Config
 from triagebot.features.roster import Roster
 from triagebot.storage.predictions import Prediction, Suggestion
-from triagebot.tasks.registry import TASKS
+from triagebot.tasks.registry import TASKS, enabled_tasks
 from triagebot.tasks.selection import Action, Context, Line, Lookup, Skipped
 
 _SPARE = 10  # candidates beyond those shown, since some will be left out
@@ -81,6 +81,13 @@ def plan(context: Context) -> Plan:
         left_out |= dict.fromkeys(by_task, "it only joins a comment that is written anyway")
         by_task = {}
     return Plan(by_task, tuple(actions), left_out, passed_over(context.suggestion, context.roster))
+
+
+def lines(context: Context) -> dict[str, Sequence[Line]]:
+    """Return each task's lines, also those that would only join a comment."""
+    tasks = enabled_tasks(context.config)
+    found = {t.name: t.select(context.suggestion.of(t.name), context) for t in tasks}
+    return {name: part.lines for name, part in found.items() if not isinstance(part, Skipped)}
 
 
 def passed_over(suggestion: Suggestion, roster: Roster) -> dict[str, str]:

@@ -56,14 +56,22 @@ def why_not_new(report: Report, config: Config, participants: Participants) -> s
     """
     if not config.vocabulary.is_open(report):
         return "it is closed"
+    triage = next(triage_acts(report, config, participants), None)
+    if triage and triage[1] in TRIAGE_FIELDS:
+        return f"a person has changed its {triage[1]}"
+    return "one of the team has taken it up" if triage else None
+
+
+def triage_acts(
+    report: Report, config: Config, participants: Participants
+) -> Iterator[tuple[datetime, str]]:
+    """Yield when people triaged the report, each time with the field, in no order."""
     for name, time, field in visits(report, participants.bots):
         if name and participants.is_robot(name, config):
             continue
-        if field in TRIAGE_FIELDS:
-            return f"a person has changed its {field}"
-        if name is None or participants.team.includes(name, apart_from=report.id, at=time):
-            return "one of the team has taken it up"
-    return None
+        team = participants.team
+        if field in TRIAGE_FIELDS or not name or team.includes(name, apart_from=report.id, at=time):
+            yield time, field
 
 
 def why_no_comment(report: Report, config: Config, participants: Participants) -> str | None:
@@ -93,6 +101,12 @@ def additions(report: Report) -> int:
     return said + sum(edit.who == report.reporter for edit in edits)
 
 
-def is_live(report: Report, config: Config) -> bool:
+def may_write(report: Report, config: Config) -> bool:
+    """Tell whether anything may be written to the report: a decision, or an undo."""
     products = config.answer.live_products
     return not config.dry_run and (not products or among(report.product, products))
+
+
+def is_live(report: Report, config: Config) -> bool:
+    """Tell whether the bot may write its own suggestions to the report."""
+    return config.answer.comments and may_write(report, config)

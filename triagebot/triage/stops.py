@@ -9,7 +9,7 @@ from adapters.report import Report
 from triagebot.config import Config
 from triagebot.errors import UserError
 from triagebot.storage.notes import Record
-from triagebot.triage.rules import is_live
+from triagebot.triage.rules import may_write
 
 CAPPED = "answer.writes_per_hour is used up"
 REFUSED = "the tracker refused it"
@@ -49,7 +49,7 @@ def while_config_is_live(load_config: Callable[[], Config]) -> Guard:
             config = load_config()
         except UserError as error:
             raise Paused(f"writing is paused until the config is good: {error}") from None
-        if not is_live(report, config):
+        if not may_write(report, config):
             raise Paused("writing is paused, since the config file is no longer live: reload")
 
     return guard

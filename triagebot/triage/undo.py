@@ -59,7 +59,7 @@ class Undo:
         for step in steps:
             if step.why_not or step.report is None:
                 continue
-            if not rules.is_live(step.report, self.config):
+            if not rules.may_write(step.report, self.config):
                 self.out(f"Dry run, so not done: {step}")
                 continue
             # Someone may have changed the field while the plan was on the screen.

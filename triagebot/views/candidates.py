@@ -10,7 +10,7 @@ from triagebot.formats import percent
 from triagebot.storage.predictions import Prediction, Reason, Suggestion
 from triagebot.tasks.registry import TASKS
 from triagebot.tasks.selection import Lookup
-from triagebot.triage.queue import standing
+from triagebot.triage.advice import standing
 from triagebot.views.screen import line, stack, table
 
 

@@ -121,6 +121,7 @@ def _why_unseen(app: AppContext, report: Report) -> str:
 
 def _write(write: Write) -> str:
     what = str(write.edit) if write.edit else write.kind
+    what += f" by {write.who}" if write.who else ""
     details = "; ".join(filter(None, (write.state, write.note, write.reason)))
     return f"{what} ({details})"
 

@@ -56,7 +56,9 @@ def as_table(listed: Sequence[Member]) -> Table:
     return rows
 
 
-def mark_absent(app: AppContext, typed: str, until: datetime | None) -> str:
+def mark_absent(
+    app: AppContext, typed: str, until: datetime | None, since: datetime | None = None
+) -> str:
     """Away until then, or with None, excluded. Returns how the person now stands."""
     roster = app.roster()
     name = _account(roster, typed)
@@ -65,7 +67,11 @@ def mark_absent(app: AppContext, typed: str, until: datetime | None) -> str:
             f"{name} is excluded, and would return after a time away: "
             "if you mean that, run `triagebot people back` first"
         )
-    app.ledger.absences.set(name, until)
+    if since and until and since >= until:
+        raise UserError("--from must come before --until")
+    app.ledger.absences.set(name, until, since)
+    if since and since > app.now:
+        return f"From {since:%Y-%m-%d}, {_standing(app.roster(since), name)}"
     return _standing(app.roster(), name)
 
 

@@ -40,7 +40,7 @@ def undo(
     possible = [step for step in steps if not step.why_not]
     if not possible:
         print("Nothing to undo.")
-    elif not any(step.report and rules.is_live(step.report, app.config) for step in possible):
+    elif not any(step.report and rules.may_write(step.report, app.config) for step in possible):
         setting = "dry_run is on" if app.config.dry_run else "answer.live_products leaves it out"
         print(f"Dry run: nothing was changed, because {setting}.")
     elif confirm():

@@ -8,6 +8,7 @@ from triagebot.storage import database
 from triagebot.storage.ledger import (
     absences,
     decisions,
+    feedback,
     migrations,
     predictions,
     quotations,
@@ -22,7 +23,7 @@ _REMEDY = (
 
 
 class Ledger:
-    """The decisions, predictions, writes, quotations and absences of one state folder."""
+    """The decisions, predictions, writes, feedback, quotations and absences of one state folder."""
 
     def __init__(self, state_dir: Path) -> None:
         self._db = database.Database(state_dir / "ledger.sqlite", _REMEDY)
@@ -31,6 +32,7 @@ class Ledger:
         self.decisions = decisions.Decisions(self._db)
         self.predictions = predictions.Predictions(self._db)
         self.writes = writes.Writes(self._db)
+        self.feedback = feedback.FeedbackLog(self._db)
         self.quotations = quotations.Quotations(self._db)
         self.absences = absences.Absences(self._db)
 
@@ -47,6 +49,7 @@ class Ledger:
             for id in ids:
                 quoting = self.predictions.forget(id)
                 self.decisions.forget(id)
+                self.feedback.forget(id)
                 self.decisions.forget_comments(quoting)
                 self.writes.forget_text([id, *quoting])
                 for write in self.writes.unsettled(id):
@@ -69,6 +72,7 @@ class Ledger:
         self.decisions.check()
         self.predictions.check()
         self.writes.check()
+        self.feedback.check()
 
     def _strip_backups(self) -> None:
         """The copy that an upgrade left loses every report's words, and can still be restored."""

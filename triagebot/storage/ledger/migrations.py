@@ -8,7 +8,7 @@ import msgspec
 
 from triagebot.storage import notes
 from triagebot.storage.database import Database, Migration
-from triagebot.storage.ledger import predictions, quotations
+from triagebot.storage.ledger import feedback, predictions, quotations
 from triagebot.storage.predictions import Prediction, Reason, Suggestion
 
 _FORMAT_1 = f"""
@@ -100,7 +100,11 @@ def _shown(old: dict[str, Any], suggestion: Suggestion) -> dict[str, list[Predic
     }
 
 
-MIGRATIONS: tuple[Migration, ...] = (_FORMAT_1, _to_format_2)
+MIGRATIONS: tuple[Migration, ...] = (
+    _FORMAT_1,
+    _to_format_2,
+    f"{feedback.SCHEMA} ALTER TABLE absences ADD COLUMN since REAL",
+)
 
 # For each older format, what takes all reports' words out of a backup in that format.
 STRIP_WORDS = {

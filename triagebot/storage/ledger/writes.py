@@ -14,6 +14,7 @@ from triagebot.storage.database import Database
 State = Literal[
     "planned",  # an edit that follows its comment
     "sending",  # it may have reached the tracker
+    "unclear",  # a person's, which got no answer; it is never sent again
     "done",
     "dropped",  # not made; `note` says why
     "undone",  # made, and taken back by a later write
@@ -24,7 +25,7 @@ class Write(Struct, frozen=True, kw_only=True):
     """One request that changes something on the tracker."""
 
     id: str  # the report's
-    kind: Literal["comment", "edit", "withdrawal", "redaction"]
+    kind: Literal["comment", "edit", "withdrawal", "redaction", "decision"]
     time: datetime  # when it was made; while it is sending, the last moment at which it may arrive
     state: State = "planned"
     text: str | None = None  # a comment's; None if dropped, or once a report it quoted is purged
@@ -34,6 +35,7 @@ class Write(Struct, frozen=True, kw_only=True):
     note: str = ""
     undoes: int | None = None  # the number of the write that this one takes back
     comment_id: str | None = None  # the tracker's, where it told
+    who: str | None = None  # the person whose decision it is; None for the bot
     number: int = 0  # given by `Writes.add`
 
     @property
@@ -80,6 +82,10 @@ class Writes:
         """Those that are still to be made or confirmed, for one report or for all."""
         writes = self._select("state IN ('planned', 'sending')")
         return [write for write in writes if id in (None, write.id)]
+
+    def counts(self) -> dict[str, int]:
+        """Count the writes in each state."""
+        return dict(self._db.execute("SELECT state, count(*) FROM writes GROUP BY 1").fetchall())
 
     def any(self) -> bool:
         return self._db.execute("SELECT max(number) FROM writes").fetchone()[0] is not None

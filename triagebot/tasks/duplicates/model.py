@@ -149,9 +149,12 @@ def _sample(data: TrainingSet, is_duplicate: Array, start: int) -> tuple[Array, 
     older = negatives[(negatives < data.train_end) & (negatives >= positives.min(initial=0))]
     step = len(older) // PARAMS.max_negatives + 1
     held_out = negatives[negatives >= data.train_end]
-    chosen = np.sort(np.concatenate([positives, older[::step], held_out]))
+    # A rejection settles a report at once, however recent it is.
+    rejected = positions[data.corrected & usable & ~is_duplicate & ~unknown]
+    chosen = np.unique(np.concatenate([positives, older[::step], held_out, rejected]))
     rates = np.where(chosen < data.train_end, 1 / step, 1)
     rates[chosen >= data.settled_end] = PARAMS.unsettled_sampling_rate
+    rates[np.isin(chosen, rejected)] = 1
     return chosen, rates
 
 

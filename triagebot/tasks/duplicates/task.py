@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from adapters.report import Report
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from triagebot.tasks.evaluation import TaskEvaluation
 
 _MEANING = "chance of the same bug"
+_NOTES = {"sibling": ("the same template",), "member": ("one bug with another match",)}
 _VERDICTS = {"likely": "duplicate", "fixed_earlier": "fixed_earlier", "similar": "related"}
 
 
@@ -44,7 +46,7 @@ class DuplicateTask(Task):
     """
 
     name = "duplicates"
-    finds_groups = True
+    verb = "duplicate"
     Settings = DuplicateSettings
     Actions = DuplicateActions
     template = TEMPLATE
@@ -131,6 +133,10 @@ class DuplicateTask(Task):
 
     def listed(self, predictions: Sequence[Prediction]) -> Sequence[Prediction]:
         return [prediction for prediction in predictions if prediction.kind != "burst"]
+
+    def best(self, predictions: Sequence[Prediction], context: Context) -> Iterator[Line]:
+        for line in super().best(predictions, context):
+            yield replace(line, notes=_NOTES.get(line.prediction.kind, ()))
 
     def same_bug(self, predictions: Sequence[Prediction]) -> Iterable[Prediction]:
         for p in predictions:

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from adapters.edit import Edit
 from adapters.report import Person, Report
+from adapters.triaging import Intent
 from triagebot.config import Config
 from triagebot.config.vocabulary import Vocabulary
 from triagebot.features.outcomes import Outcome
@@ -42,6 +43,7 @@ class FixerTask(Task):
     """
 
     name = "fixers"
+    verb = "assign"
     Settings = FixerSettings
     Actions = FixerActions
     template = TEMPLATE
@@ -114,6 +116,15 @@ class FixerTask(Task):
     def describe(self, prediction: Prediction, people: Mapping[str, Person]) -> str:
         login, known = prediction.value, people.get(prediction.value)
         return person(known.display_name if known else None, login)
+
+    def best(self, predictions: Sequence[Prediction], context: Context) -> Iterator[Line]:
+        for fixer in _available(predictions, context):
+            line = _line(fixer, context)
+            shown = line.probability if context.card.calibrated(fixer.kind) else None
+            yield replace(line, section="", text=line.label, probability=shown)
+
+    def intent(self, prediction: Prediction, report: Report) -> Intent | None:
+        return None if prediction.value == report.assignee else super().intent(prediction, report)
 
     def to_json(self, predictions: Sequence[Prediction], lines: Sequence[Line]) -> object:
         return [{"name": p.value, **details(p)} for p in predictions]

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from msgspec import structs
+
 from adapters.report import Person, Report
+from adapters.triaging import Intent
 from triagebot.config import Config
 from triagebot.config.vocabulary import Vocabulary, among
 from triagebot.features.outcomes import Outcome
@@ -42,6 +45,7 @@ class SeverityTask(Task):
     """
 
     name = "severity"
+    verb = "severity"
     Settings = SeveritySettings
     Actions = SeverityActions
     template = TEMPLATE
@@ -110,6 +114,18 @@ class SeverityTask(Task):
             return f"perhaps {prediction.value}"
         is_hint = prediction.kind in DIRECTIONS
         return f"{prediction.kind} to {prediction.value}" if is_hint else prediction.value
+
+    def best(self, predictions: Sequence[Prediction], context: Context) -> Iterator[Line]:
+        """Rank the levels by their own probability, each with the reasons that there are for it."""
+        reasons = {p.value: p.reasons for p in reversed(predictions) if p.reasons}
+        levels = (p for p in predictions if p.kind == "level")
+        for level in sorted(levels, key=lambda level: -level.probability):
+            explained = structs.replace(level, reasons=reasons.get(level.value, ()))
+            yield context.line("", explained, level.value)
+
+    def intent(self, prediction: Prediction, report: Report) -> Intent | None:
+        is_so = among(report.severity, [prediction.value])
+        return None if is_so else super().intent(prediction, report)
 
     def urgency(self, report: Report, lines: Sequence[Line], config: Config) -> tuple[float, ...]:
         """Sort by the level, as raised where the bot suggests so, then by how sure that is."""

@@ -1,0 +1,53 @@
+"""Which reports await a triager, once the decisions made on the page are counted."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from adapters.report import Report
+from triagebot.config import Config
+from triagebot.storage.ledger.feedback import Feedback
+from triagebot.triage import rules
+
+_CLOCK_SKEW = timedelta(minutes=5)  # between the tracker and this machine
+
+
+def awaits_triage(
+    report: Report,
+    feedback: Sequence[Feedback],
+    config: Config,
+    participants: rules.Participants,
+) -> bool:
+    """A report stays while a triager works on it, and returns after an undo or an answer."""
+    if is_finished(report, feedback):
+        return False
+    return not rules.why_not_new(_without(report, feedback), config, participants)
+
+
+def is_finished(report: Report, feedback: Sequence[Feedback]) -> bool:
+    def is_answered(question: Feedback) -> bool:
+        return any(c.author == report.reporter and c.time > question.time for c in report.comments)
+
+    standing = (f for f in feedback if f.finished and not f.undone)
+    return any(f.verb != "ask" or not is_answered(f) for f in standing)
+
+
+def snoozed_until(feedback: Sequence[Feedback]) -> datetime | None:
+    return max((f.until for f in feedback if f.until and not f.undone), default=None)
+
+
+def _without(report: Report, feedback: Sequence[Feedback]) -> Report:
+    """Leave out what the tracker recorded of the decisions made on the page."""
+    wrote = [(f.who, time) for f in feedback if f.fields for time in (f.time, f.undone) if time]
+    if not wrote:
+        return report
+
+    def by_page(who: str | None, time: datetime) -> bool:
+        return any(who == name and abs(time - at) < _CLOCK_SKEW for name, at in wrote)
+
+    return replace(
+        report,
+        comments=tuple(c for c in report.comments if not by_page(c.author, c.time)),
+        history=tuple(c for c in report.history or () if not by_page(c.who, c.time)),
+    )

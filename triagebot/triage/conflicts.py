@@ -1,0 +1,32 @@
+"""Tells whether a report has changed since a person looked at it."""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+
+from adapters.report import TRIAGE_FIELDS, Report
+
+_FIELDS = (*sorted(TRIAGE_FIELDS), "summary", "description", "duplicate_of")
+
+
+def fields_digest(report: Report) -> str:
+    values = repr([getattr(report, field) for field in _FIELDS])
+    return blake2b(values.encode(), digest_size=8).hexdigest()
+
+
+def version(report: Report) -> str:
+    """Name what a decision rests on: the fields, and the comments but for the bot's."""
+    return f"{fields_digest(report)}-{sum(not comment.by_bot for comment in report.comments)}"
+
+
+def differences(before: Report, after: Report) -> Iterator[str]:
+    """Say who changed what, as far as the tracker tells."""
+    for field in _FIELDS[:-1]:
+        if (new := getattr(after, field)) != (old := getattr(before, field)):
+            changes = (c for c in reversed(after.history or ()) if c.field == field)
+            who = next((change.who for change in changes), None) or "Someone"
+            is_text = field in ("summary", "description")
+            how = "" if is_text else f" from {old or 'none'} to {new or 'none'}"
+            yield f"{who} changed the {field}{how}."
+    added = (c for c in after.comments if c not in before.comments and not c.by_bot)
+    for author in dict.fromkeys(comment.author for comment in added):
+        yield f"{author or 'Someone'} added a comment."

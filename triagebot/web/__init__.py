@@ -1,0 +1,1 @@
+"""The triage page: a Flask application, served by Waitress."""

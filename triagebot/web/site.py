@@ -1,0 +1,55 @@
+"""What all requests share."""
+
+from collections.abc import Callable
+
+from flask import current_app, g
+
+from adapters.registry import open_tracker
+from adapters.report import Report
+from triagebot.clock import Clock
+from triagebot.config import Config
+from triagebot.ingest import identity
+from triagebot.triage import rules
+from triagebot.triage.stops import Paused, while_config_is_live
+from triagebot.web.open_reports import OpenReports
+from triagebot.web.sessions import Session, Sessions
+from triagebot.web.stores import Stores
+
+
+class Site:
+    """The config, the stores, the open reports and the people who are signed in."""
+
+    def __init__(self, load_config: Callable[[], Config], clock: Clock) -> None:
+        self.config = config = load_config()
+        self.clock = clock
+        self.stores = Stores(config)
+        identity.require_ours(config, self.stores.history, self.stores.ledger)
+        self._tracker = open_tracker(config.tracker)  # it is never asked anything as the bot
+        self._still_live = while_config_is_live(load_config)
+        self.sessions = Sessions(config, self._tracker)
+        self.reports = OpenReports(config, self.stores, clock)
+
+    def guard(self, report: Report) -> None:
+        """Going live takes a restart, and going dry only the edit of the config file."""
+        if not rules.may_write(report, self.config):
+            raise Paused("this is a dry run, so nothing is written")
+        self._still_live(report)
+
+    def is_dry(self, report: Report) -> bool:
+        return not rules.may_write(report, self.config)
+
+    def url(self, report: Report) -> str | None:
+        url = self._tracker.url(report)
+        return url if url and url.lower().startswith(("https://", "http://")) else None
+
+
+def site() -> Site:
+    """Return the site of the request in hand."""
+    shared: Site = current_app.extensions["site"]
+    return shared
+
+
+def session() -> Session:
+    """Return the sign-in of the request in hand."""
+    signed_in: Session = g.session
+    return signed_in
