@@ -20,7 +20,9 @@ from msgspec.structs import replace
 
 from adapters.edit import USUAL_FIELDS
 from adapters.exports import BadRecord, Options, read_records
+from adapters.local.decisions import Decision
 from adapters.local.settings import LocalSettings
+from adapters.local.triager import LocalTriager
 from adapters.markup import WITHDRAWN, PlainMarkup, is_signed
 from adapters.report import Change, Comment, Person, Report
 from adapters.tracker import (
@@ -28,6 +30,7 @@ from adapters.tracker import (
     Edit,
     Finding,
     Page,
+    Place,
     PostedComment,
     Refused,
     TrackerError,
@@ -46,12 +49,14 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     edit: Edit | None = None
     withdrawn: bool = False  # `comment` takes the place of an earlier one
     replaces: int = 0  # which of the report's comments that is, counting from 0
+    decision: Decision | None = None  # a person's write, where the others are the bot's
 
 
 class LocalTracker:
     """Reads reports from one file, and keeps the bot's writes in another."""
 
     markup = PlainMarkup()
+    login_label: str | None = None
     editable = USUAL_FIELDS
 
     def __init__(self, settings: LocalSettings) -> None:
@@ -153,6 +158,30 @@ class LocalTracker:
         writes = f"go to {self._bot_path}" if writable else f"make {folder} writable"
         return [Finding("file", True, held), Finding("comments", writable, writes)]
 
+    def readable_products(self, names: Collection[str]) -> set[str]:
+        return set(names)
+
+    def reports(self) -> list[Report]:
+        """Return the file's visible reports, as they are now."""
+        self._read()
+        return [self._as_it_is(r) for r in self._filed.values() if self._is_visible(r.id)]
+
+    def places(self) -> list[Place]:
+        # As filed too, so that a place outlives the move of its last report.
+        reports = [*self.reports(), *(r for r in self._filed.values() if self._is_visible(r.id))]
+        found = {(r.product, r.component or "") for r in reports if r.product}
+        divided = {product for product, component in found if component}
+        return [Place(p, c or None) for p, c in sorted(found) if c or p not in divided]
+
+    def triager(self, key: str, login: str | None = None) -> LocalTriager:
+        return LocalTriager(self, login or "triager")
+
+    def record(self, id: str, decision: Decision) -> None:
+        """Keep a person's decision."""
+        if (report := self.fetch(id)) and not decision.fits(report):
+            raise Refused(f"{report.name} has been changed meanwhile, so nothing was written.")
+        self._append(Entry(id, datetime.now(UTC), decision=decision))
+
     def _is_visible(self, id: str) -> bool:
         if id not in self._filed:
             return id not in self._hidden
@@ -161,7 +190,9 @@ class LocalTracker:
 
     def _as_it_is(self, report: Report) -> Report:
         for entry in self._entries.get(report.id, ()):
-            if entry.edit:
+            if entry.decision:
+                report = entry.decision.applied_to(report, entry.time)
+            elif entry.edit:
                 report = _edited(report, entry.edit, entry.time, self._account)
             elif not entry.withdrawn:
                 signed = is_signed(entry.comment)
@@ -176,9 +207,10 @@ class LocalTracker:
             self._filed, self._hidden = _read_reports(self._path, self._settings)
             self._stamps[0] = stamp
         if (stamp := _stamp(self._bot_path)) != self._stamps[1]:
-            self._entries = defaultdict(list)
+            entries = defaultdict(list)
             for entry in read_entries(self._bot_path):
-                self._entries[entry.id].append(entry)
+                entries[entry.id].append(entry)
+            self._entries = entries  # only once it is whole, since the page's threads share it
             self._stamps[1] = stamp
 
     def _append(self, entry: Entry) -> None:

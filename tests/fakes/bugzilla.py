@@ -18,7 +18,7 @@ from adapters.bugzilla.settings import BugzillaSettings
 from tests.fakes.bugzilla_data import MOZILLA, RED_HAT, STOCK, Data
 from tests.fakes.bugzilla_front import Reply, serve
 from tests.fakes.bugzilla_server import Query, Server
-from tests.fakes.site import KEY
+from tests.fakes.site import KEY, triager_key
 
 REAL = "TRIAGEBOT_TEST_BUGZILLA_"  # URL, USER, KEY and ADMIN_KEY: see docs/bugzilla.md
 NAMES = ("rita", "alice", "bob", "carol", "dave", "erin")
@@ -98,7 +98,15 @@ class BugzillaSite:
         return self.call(ADMIN, "GET", f"bug/{id}/comment")["bugs"][id]["comments"]
 
     def bot_comments(self, id):
-        return [c["text"] for c in self.comments(id) if c["creator"] == self.bot and c["count"]]
+        return self.comments_of(id, self.bot)
+
+    def comments_of(self, id, account):
+        return [c["text"] for c in self.comments(id) if c["creator"] == account and c["count"]]
+
+    def add_component(self, product, name, assignee=None):
+        about = {"product": product, "name": name, "description": "For a test"}
+        about["default_assignee"] = assignee or "nobody@example.org"
+        self.call(ADMIN, "POST", "component", about)
 
     def fail(self, fault, *, on="writes"):
         self.front.faults = {**self.front.faults, on: fault} if fault else {}
@@ -141,7 +149,16 @@ class FakeSite(BugzillaSite):
         (groups.add if member else groups.discard)(group)
 
     def revoke_key(self, revoked=True):
-        self.server.keys = {} if revoked else {KEY: self.bot}
+        self.server.keys.pop(KEY, None)
+        if not revoked:
+            self.server.keys[KEY] = self.bot
+
+    def add_triager(self, name, groups=("triagers",), blind_to=(), may_edit=True):
+        key, login = triager_key(name), f"{name}@example.org"
+        self.data.add_user(login, *groups, *["editbugs"] * may_edit)
+        self.data.blind[login] = set(blind_to)
+        self.server.keys[key] = login
+        return key, login
 
 
 class RealSite(BugzillaSite):

@@ -47,6 +47,7 @@ class Data:
         self.hidden = {}  # product -> the account that it is hidden from
         self._comment_ids = 0
         self.add_user(INBOX)
+        self.blind = {}  # account -> the products that it cannot see
 
     def add_user(self, name, *groups):
         real_name = name.partition("@")[0].title()
@@ -67,6 +68,8 @@ class Data:
         return involved or self.groups(user).issuperset(bug["groups"])
 
     def sees_product(self, user, product):
+        if product in self.blind.get(user, ()):
+            return False
         return product not in self.hidden or user not in (None, self.hidden[product])
 
     def bug(self, user, id):

@@ -12,14 +12,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from adapters.jira.settings import JiraSettings
-from tests.fakes.jira_data import BOT_LEVEL, HIDDEN_LEVEL, SEVERITY, Data
+from tests.fakes.jira_data import BOT_LEVEL, HIDDEN_LEVEL, SEVERITY, Data, Rights
 from tests.fakes.jira_reads import ROUTES, Error
 from tests.fakes.jira_real import URL_VARIABLE, real_jira
 from tests.fakes.jira_writes import Api
-from tests.fakes.site import KEY
+from tests.fakes.site import KEY, triager_key
 
 API = re.compile(r"(?:/ex/jira/[\w-]+)?/rest/api/(?:2|latest)/(.+)")
 READS_BY_POST = ("search", "search/jql", "issue/bulkfetch", "changelog/bulkfetch")
+EDITING = ("EDIT_ISSUES", "ASSIGN_ISSUES", "LINK_ISSUES", "TRANSITION_ISSUES")
 FAULTS = {
     "429": (429, {"errorMessages": ["Rate limit exceeded."]}, {"Retry-After": "0"}),
     "503": (503, "<html>Service Unavailable</html>", {}),
@@ -43,6 +44,7 @@ class FakeJira:
         self.log = []  # each of the bot's requests, as (method, path, given)
         self._faults = {}
         self._revoked = False
+        self.triagers = {}  # account -> its groups, hidden projects and missing permissions
         # Switches
         self.public = True  # strangers may read
         self.closed = False  # strangers get 401, whatever they ask
@@ -117,10 +119,22 @@ class FakeJira:
     def revoke_key(self, revoked=True):
         self._revoked = revoked
 
+    def add_triager(self, name, groups=("triagers",), blind_to=(), may_edit=True):
+        lacks = () if may_edit else EDITING
+        self.triagers[self.data.add_user(name)] = Rights(set(groups), set(blind_to), set(lacks))
+        return triager_key(name), f"{name}@example.org"
+
+    def add_component(self, product, name, assignee=None):
+        self.data.projects[product].component_leads[name] = assignee
+
+    def comments_of(self, id, account):
+        return [c["body"] for c in self.data.issues[id].comments if c["by"] == account]
+
     def credentials(self, id):
         """A person's "user:token" on Cloud, or token on Data Center."""
         login = self.data.users[id].login
         token = KEY if id == self.bot else f"token-of-{login}"
+        token = triager_key(login) if id in self.triagers else token
         return f"{login}@example.org:{token}" if self.data.cloud else token
 
     def answer(self, method, target, headers, body):
@@ -156,7 +170,7 @@ class FakeJira:
         if scheme != ("Basic" if self.data.cloud else "Bearer"):
             return None
         secret = base64.b64decode(secret).decode() if self.data.cloud else secret
-        valid = [*self.people, *([] if self._revoked else [self.bot])]
+        valid = [*self.people, *self.triagers, *([] if self._revoked else [self.bot])]
         return next((id for id in valid if self.credentials(id) == secret), None)
 
     def _dispatch(self, method, path, user, given):

@@ -24,6 +24,13 @@ class User:
 
 
 @dataclass
+class Rights:
+    groups: set
+    blind_to: set  # project keys
+    lacks: set  # permissions
+
+
+@dataclass
 class Project:
     id: str
     kind: str = "software"

@@ -47,11 +47,15 @@ class Reads:
         ]
 
     def may(self, right):
+        if rights := self.site.triagers.get(self.user):
+            return right not in rights.lacks
         return self.user is not None and (
             self.user != self.site.bot or right not in self.site.lacks
         )
 
     def sees_project(self, key):
+        if rights := self.site.triagers.get(self.user):
+            return self.data.projects[key].browsable and key not in rights.blind_to
         if key in self.site.hidden_from_bot and self.user not in self.site.people:
             return False
         return self.data.projects[key].browsable and bool(self.user or self.site.public)

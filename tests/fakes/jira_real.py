@@ -41,6 +41,8 @@ class RealJira:
     disable = cannot("disable an account")
     fail = cannot("inject faults")
     revoke_key = cannot("revoke a token")
+    add_triager = cannot("make an account")
+    add_component = cannot("add a component")
 
     def settings(self):
         where = {"kind": "jira", "url": self._url, "products": self.products[:1]}

@@ -8,7 +8,7 @@ import pytest
 
 from adapters.local.settings import LocalSettings
 from adapters.local.tracker import bot_file, read_entries
-from tests.fakes.site import KEY
+from tests.fakes.site import KEY, triager_key
 
 
 class LocalSite:
@@ -106,6 +106,27 @@ class LocalSite:
 
     def revoke_key(self, revoked=True):
         pytest.skip("a file has no key")
+
+    def add_triager(self, name, groups=("triagers",), blind_to=(), may_edit=True):
+        if blind_to or not may_edit:
+            pytest.skip("a file has no rights")
+        return triager_key(name), f"{name}@example.org"
+
+    def add_component(self, product, name, assignee=None):
+        """A file has only the places that its reports have, so this files one and closes it."""
+        id = self.file(f"Set up {name}", product=product)
+        self._reports[id]["component"] = name
+        self.resolve(id, by=self.people[-1])
+
+    def comments_of(self, id, account):
+        comments = []
+        for entry in read_entries(bot_file(self.path)):
+            if entry.id == id and entry.decision and entry.decision.by == account:
+                if entry.decision.question:
+                    comments.append(entry.decision.question)
+                elif entry.decision.retracts:
+                    comments.pop()
+        return comments
 
     def _save(self):
         self._now += timedelta(seconds=1)

@@ -20,6 +20,11 @@ Fault = Literal[
 ]
 
 
+def triager_key(name: str) -> str:
+    """Return the API key that a fake gives to this triager."""
+    return f"canary0{name}0Yb27uQd5Fs9Gc3Jw6Xe"
+
+
 class Site(Protocol):
     """People are named as reports spell them, and reports by the id that `file` returned."""
 
@@ -76,3 +81,21 @@ class Site(Protocol):
         """Answer every such request of the bot's with this fault, until it is set to None."""
 
     def revoke_key(self, revoked: bool = True) -> None: ...
+
+    def add_triager(
+        self,
+        name: str,
+        groups: tuple[str, ...] = ("triagers",),
+        blind_to: tuple[str, ...] = (),
+        may_edit: bool = True,
+    ) -> tuple[str, str]:
+        """Make an account that cannot see the products `blind_to`. Returns its key and login.
+
+        Its requests are counted, and fail, like the bot's. The local tracker has no groups.
+        """
+
+    def add_component(self, product: str, name: str, assignee: str | None = None) -> None:
+        """Add an open component, with its default assignee where the tracker has those."""
+
+    def comments_of(self, id: str, account: str) -> list[str]:
+        """The comments by this account as stored, without the description."""
