@@ -2,11 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat
+from pydantic import BaseModel, ConfigDict, PositiveFloat, SecretStr
 
 KEY_VARIABLE = "TRIAGEBOT_API_KEY"
+PERSONAL_RATE = 3000  # requests per minute; a person waits for each answer, and sends few
 
 
 class Section(BaseModel):
@@ -34,6 +35,20 @@ class TrackerSettings(Section):
     requests_per_minute: PositiveFloat = 60
     options: dict[str, Any] = {}  # for an adapter that brings no settings of its own
 
+    _personal_key: SecretStr | None = None  # private, so that no dump or repr shows it
+
+    @property
+    def is_personal(self) -> bool:
+        return self._personal_key is not None
+
+    def for_person(self, key: str, login: str | None) -> Self:
+        """Return these settings with a person's credentials in place of the bot's."""
+        rate = max(self.requests_per_minute, PERSONAL_RATE)
+        own = {"user": (login or "").strip(), "api_key_file": None, "requests_per_minute": rate}
+        settings = self.model_copy(update=own)
+        settings._personal_key = SecretStr(key)
+        return settings
+
     def addresses(self, state_dir: Path) -> tuple[str, ...]:
         """Return the ways to say where the tracker is. One match means the same tracker."""
         return (self.url.rstrip("/").casefold(),)
@@ -44,6 +59,8 @@ class TrackerSettings(Section):
 
     def api_key(self) -> str | None:
         """Read on demand, so that no config object, dump or manifest ever holds the secret."""
+        if self._personal_key is not None:
+            return self._personal_key.get_secret_value().strip() or None
         key = os.environ.get(KEY_VARIABLE)
         if not key and self.api_key_file:
             key = _read_key(self.api_key_file)

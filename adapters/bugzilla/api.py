@@ -15,6 +15,7 @@ from bugzilla import Bugzilla, BugzillaError
 from bugzilla.exceptions import BugzillaHTTPError
 from requests import PreparedRequest, Response, Session
 
+from adapters.bugzilla import jsonrpc
 from adapters.http import Transport
 from adapters.markup import one_line
 from adapters.settings import KEY_VARIABLE, TrackerSettings
@@ -54,7 +55,7 @@ class Api:
         self.site = _site(settings.url)
         self._settings = settings
         self._client: Bugzilla | None = None
-        self._transport = Transport(settings, sign=self._sign)
+        self._transport = Transport(settings, is_read=jsonrpc.is_read, sign=self._sign)
         self._recognise(version="")
 
     def key(self) -> str | None:
@@ -89,7 +90,11 @@ class Api:
         """One part of the reply. If it is missing or misshapen, the reply cannot be trusted."""
 
         def read(client: Bugzilla) -> Any:
-            return msgspec.convert(client._backend._get(path, params)[part], shape, strict=False)
+            if self._settings.is_personal and self._dialect is Dialect.STOCK:
+                reply = jsonrpc.read(client.get_requests_session(), self.site, path, params)
+            else:
+                reply = client._backend._get(path, params)
+            return msgspec.convert(reply[part], shape, strict=False)
 
         return self._call(read)
 
@@ -162,6 +167,8 @@ class Api:
             request.headers["Authorization"] = f"Bearer {key}"
         elif self._dialect is Dialect.MOZILLA:
             request.headers["X-BUGZILLA-API-KEY"] = key
+        elif self._settings.is_personal:
+            jsonrpc.put_key_in_body(request, key)
         else:  # 5.0 and 5.2 ignore both headers, and carry on anonymously
             request.prepare_url(request.url, {"Bugzilla_api_key": key})
 

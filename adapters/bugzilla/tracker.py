@@ -10,6 +10,8 @@ from adapters.bugzilla.changes import changes
 from adapters.bugzilla.edits import update_for
 from adapters.bugzilla.fields import is_public, parse_time
 from adapters.bugzilla.markup import BugzillaMarkup
+from adapters.bugzilla.products import places
+from adapters.bugzilla.triager import BugzillaTriager, login_label
 from adapters.edit import USUAL_FIELDS
 from adapters.report import Person, Report
 from adapters.settings import TrackerSettings
@@ -18,6 +20,7 @@ from adapters.tracker import (
     Edit,
     Finding,
     Page,
+    Place,
     PostedComment,
     Refused,
     require_editable,
@@ -33,6 +36,7 @@ class BugzillaTracker:
     editable = USUAL_FIELDS
 
     def __init__(self, settings: TrackerSettings) -> None:
+        self.login_label = login_label(settings.url)
         self._settings = settings
         self._api = Api(settings)
         self._bugs = Bugs(self._api, settings)
@@ -111,6 +115,13 @@ class BugzillaTracker:
     def check(self, edits: Collection[str]) -> list[Finding]:
         products, field = self._settings.products, self._bugs.severity_field
         return site.check(self._api, self.account(), products, field, edits)
+
+    def places(self) -> list[Place]:
+        return places(self._api, self._settings.products)
+
+    def triager(self, key: str, login: str | None = None) -> BugzillaTriager:
+        own = BugzillaTracker(self._settings.for_person(key, login))
+        return BugzillaTriager(own, own._api, own._bugs, own._settings.user)
 
     def _own_comments(self, report: Report) -> list[PostedComment]:
         # With a wrong name the comment would go unrecognised, and be sent again.

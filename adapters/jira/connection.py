@@ -48,10 +48,17 @@ class Connection:
             raise TrackerError("tracker.url must be Jira's address: https://example.atlassian.net")
         self._settings = settings
         self._url = settings.url.rstrip("/")
-        self._key = settings.api_key()
         self._authorization: str | None = None
         self._me: str | None = None
         self.server_time: datetime | None = None  # at the latest reply, if that told
+
+    @cached_property
+    def _key(self) -> str | None:
+        """Read at first use, since the triage page may run without access to the bot's key."""
+        try:
+            return self._settings.api_key()
+        except OSError as error:
+            raise LoginFailed(str(error)) from None
 
     @property
     def anonymous(self) -> bool:

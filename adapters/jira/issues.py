@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -27,6 +28,7 @@ from adapters.jira.values import Json
 from adapters.report import Report
 from adapters.tracker import LoginFailed, Refused, TrackerError
 
+AT_ONCE = 6  # requests for one person's page, as many as a browser sends
 RECONCILED = 50  # how many issues Cloud will bring up to date for one search
 
 _ID_OR_KEY = re.compile(r"(\w+-)?[0-9]{1,18}")
@@ -97,6 +99,8 @@ class Issues:
 
     def visible(self, ids: Collection[str]) -> dict[str, str]:
         """Each with the key of the project that it is in now."""
+        if self._settings.is_personal:
+            return self._visible_to_person(ids)
         visible = {}
         for batch in _batches(ids, PAGE_SIZE):
             found = _by_id_and_key(self._look_up(batch))
@@ -120,6 +124,20 @@ class Issues:
         if not found.issuperset(ids):
             self._jira.check_login()
         return found.intersection(ids)
+
+    def _visible_to_person(self, ids: Collection[str]) -> dict[str, str]:
+        """Nothing is purged on this answer, so the missing are not asked for one by one."""
+        self._jira.check_login()  # it also connects, which the threads must not each do
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            pages = list(pool.map(self._look_up, _batches(ids, PAGE_SIZE)))
+        found = _by_id_and_key(issue for page in pages for issue in page)
+        return {
+            id: issue["fields"]["project"]["key"]
+            for id in ids
+            if (issue := found.get(id))
+            and not self._is_restricted(issue)
+            and self.is_in_scope(issue)
+        }
 
     def _select_among(self, existing: Collection[str]) -> Iterable[str]:
         try:
@@ -175,7 +193,7 @@ class Issues:
             {**issue, "names": {self.severity.id: self.severity.name}},
             severity_field=self.severity.id,
             readable_groups=self._settings.readable_groups,
-            own_account=self._jira.me,
+            own_account=None if self._settings.is_personal else self._jira.me,
         )
         return Report(**{"summary": "", **fields})
 

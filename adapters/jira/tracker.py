@@ -11,8 +11,10 @@ from adapters.jira.connection import Connection, expecting_jira
 from adapters.jira.fields import is_public
 from adapters.jira.issues import Issues
 from adapters.jira.markup import WikiMarkup
+from adapters.jira.places import places
 from adapters.jira.projects import HINT, Projects
 from adapters.jira.settings import JiraSettings
+from adapters.jira.triager import JiraTriager, login_label
 from adapters.jira.values import account, text
 from adapters.jira.writing import Writer
 from adapters.markup import WITHDRAWN
@@ -22,6 +24,7 @@ from adapters.tracker import (
     Edit,
     Finding,
     Page,
+    Place,
     PostedComment,
     Refused,
     TrackerError,
@@ -36,6 +39,7 @@ class JiraTracker:
     editable = USUAL_FIELDS
 
     def __init__(self, settings: JiraSettings) -> None:
+        self.login_label = login_label(settings)
         self._settings = settings
         self._jira = Connection(settings)
         self._projects = Projects(self._jira)
@@ -135,3 +139,11 @@ class JiraTracker:
     @expecting_jira()
     def check(self, edits: Collection[str]) -> list[Finding]:
         return Checks(self._settings, self._jira, self._issues, self._projects).run(edits)
+
+    @expecting_jira()
+    def places(self) -> list[Place]:
+        return places(self._jira, self._projects, self._settings.products)
+
+    def triager(self, key: str, login: str | None = None) -> JiraTriager:
+        own = JiraTracker(self._settings.for_person(key, login))
+        return JiraTriager(own, own._settings, own._jira, own._issues)

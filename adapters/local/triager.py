@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from adapters.drafting import PEOPLE_FOUND, draft_of, original_of, require_value
+from adapters.drafting import PEOPLE_FOUND, draft_of, require_original, require_value
 from adapters.local.decisions import Decision
 from adapters.report import Person, Report
 from adapters.triaging import Choices, Draft, Intent, Step
@@ -43,7 +43,7 @@ class LocalTriager:
         value = intent.value
         match intent.verb:
             case "duplicate":
-                original = original_of(self.tracker, report, value)
+                original = require_original(report, value, self.tracker.fetch(value))
                 return _change(
                     report,
                     f"close it as a duplicate of {original.name}",

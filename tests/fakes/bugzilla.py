@@ -5,6 +5,7 @@ People act on both through the same REST calls, so a test that passes on both sh
 
 import json
 import os
+import re
 import secrets
 import time
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from datetime import datetime
 from functools import partial
 
 import pytest
+import requests
 import urllib3
 
 from adapters.bugzilla.settings import BugzillaSettings
@@ -42,7 +44,11 @@ class BugzillaSite:
 
     @property
     def writes(self):
-        return sum(request.method != "GET" for request in self.front.log)
+        return sum(not request.is_read for request in self.front.log)
+
+    @property
+    def addresses(self):
+        return [request.target for request in self.front.log]
 
     def settings(self):
         return BugzillaSettings(
@@ -56,9 +62,9 @@ class BugzillaSite:
     def now(self):
         return datetime.fromisoformat(self.call(ADMIN, "GET", "time")["db_time"])
 
-    def file(self, summary, description="", *, by=None, product=None, restricted=False):
+    def file(self, summary, description="", *, by=None, product=None, restricted=False, **more):
         bug = {"product": product or self.products[0], "component": "General", "version": "1.0"}
-        bug.update(summary=summary, description=description, op_sys="All", platform="All")
+        bug.update(summary=summary, description=description, op_sys="All", platform="All", **more)
         id = str(self.call(by or self.people[0], "POST", "bug", bug)["id"])
         if restricted:
             self.restrict(id)
@@ -213,6 +219,36 @@ class RealSite(BugzillaSite):
         )
         return Reply(reply.status, reply.data, {"Content-Type": reply.headers["Content-Type"]})
 
+    def add_triager(self, name, groups=("triagers",), blind_to=(), may_edit=True):
+        if blind_to:
+            pytest.skip("a product's group controls cannot be set through the API")
+        login = f"{name}.{secrets.token_hex(4)}@example.org"
+        user = {"email": login, "full_name": name.title(), "password": self._password}
+        self.call(ADMIN, "POST", "user", user)
+        known = {group["name"] for group in self.call(ADMIN, "GET", "group")["groups"]}
+        for group in (*groups, *["editbugs"] * may_edit):
+            if group not in known:
+                self.call(ADMIN, "POST", "group", {"name": group, "description": "For tests"})
+            self.set_group(login, group, True)
+        self._offer_needinfo()
+        return self._new_key(login), login
+
+    def _offer_needinfo(self):
+        if not self.call(ADMIN, "GET", f"flag_type/{self.products[0]}")["bug"]:
+            flag = {"name": "needinfo", "description": "For a test", "target_type": "bug"}
+            self.call(ADMIN, "POST", "flag_type", {**flag, "inclusions": list(self.products)})
+
+    def _new_key(self, login):
+        """The API cannot make a key, so this fills in the form as its owner would."""
+        form = {"Bugzilla_login": login, "Bugzilla_password": self._password, "tab": "apikey"}
+        url = f"{self.url.rstrip('/')}/userprefs.cgi"
+        with requests.Session() as browser:
+            page = browser.get(url, params={"tab": "apikey"}, timeout=60).text
+            form["Bugzilla_login_token"] = _form_value(page, "Bugzilla_login_token")
+            page = browser.post(url, form, timeout=60).text
+            form = {"tab": "apikey", "dosave": 1, "new_key": 1, "token": _form_value(page, "token")}
+            return re.search(r"<td>(\w{40})</td>", browser.post(url, form, timeout=60).text)[1]
+
     def hide_product(self, product, hidden=True):
         pytest.skip("a product's group controls cannot be set through the API")
 
@@ -230,6 +266,10 @@ class RealSite(BugzillaSite):
     def revoke_key(self, revoked=True):
         """The API cannot revoke a key, so this closes the account."""
         self.call(ADMIN, "PUT", f"user/{self.bot}", {"login_denied_text": "Closed." * revoked})
+
+
+def _form_value(page, name):
+    return re.findall(rf'name="{name}"\s+value="([^"]*)"', page)[-1]
 
 
 @contextmanager

@@ -4,6 +4,8 @@ import copy
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from tests.fakes.bugzilla_catalog import Catalog, flag_words
+
 INBOX = "nobody@example.org"
 KEYWORDS = ("regression",)
 PLAIN_FIELDS = ("summary", "product", "severity", "priority", "status", "resolution", "whiteboard")
@@ -47,6 +49,7 @@ class Data:
         self.hidden = {}  # product -> the account that it is hidden from
         self._comment_ids = 0
         self.add_user(INBOX)
+        self.catalog = Catalog(dialect, INBOX, Error)
         self.blind = {}  # account -> the products that it cannot see
 
     def add_user(self, name, *groups):
@@ -90,9 +93,11 @@ class Data:
             "creator": user,
             "creation_time": stamp(self.clock),
             "dupe_of": None,
-            "status": self.dialect.open,
+            "status": body.get("status", self.dialect.open),
             "resolution": "",
-            "assigned_to": INBOX,
+            "assigned_to": self.catalog.default_assignee(body),
+            "target_milestone": self.catalog.products[body["product"]].milestones[0],
+            "flags": [],
             "severity": self.dialect.severities[1],
             "priority": "---",
             "whiteboard": "",
@@ -117,18 +122,24 @@ class Data:
         """All or nothing. Unknown keys are ignored, and so is a change made in the meantime."""
         old = self.bug(user, id)
         new = {**copy.deepcopy(old), **self._values(user, old, body)}
+        self.catalog.settle(old, new, body, self.users)
         changes = [
             _change(name, old[name], new[name])
             for name in new
             if new[name] != old[name] and name != "dupe_of"
         ]
-        if changes and "editbugs" not in self.groups(user) and user != old["creator"]:
+        needs_rights = any(change["field_name"] != "flagtypes.name" for change in changes)
+        if needs_rights and "editbugs" not in self.groups(user) and user != old["creator"]:
             raise Error(115, "Only a user with the required permissions may change that field.")
         for comment in new["comments"]:
             private = body.get("comment_is_private", {}).get(str(comment["id"]))
             if private is not None:
                 comment["is_private"] = private
                 changes.append(_change("longdescs.isprivate", "0", "1"))
+        if "comment" in body:
+            self._say(user, new if changes else old, body["comment"]["body"])
+            if not changes:
+                self._commit(old)
         if not changes:
             return {}
         new["history"].append({"when": stamp(self.clock), "who": user, "changes": changes})
@@ -142,8 +153,6 @@ class Data:
             raise Error(51, f"There is no Severity named '{body['severity']}'.")
         if "assigned_to" in body:  # even a disabled account
             values["assigned_to"] = self.user(body["assigned_to"])["name"]
-        if body.get("reset_assigned_to"):
-            values["assigned_to"] = INBOX
         if "dupe_of" in body:
             values.update(
                 dupe_of=int(body["dupe_of"]), status=self.dialect.closed, resolution="DUPLICATE"
@@ -161,6 +170,7 @@ class Data:
 
     def _severities(self):
         stock = ("blocker", "major", "trivial", "enhancement") if self.dialect is STOCK else ()
+        stock += ("S1", "S3") if self.dialect is MOZILLA else ()
         return self.dialect.severities + stock
 
     def _echo(self, user, old, new):
@@ -210,6 +220,8 @@ class Data:
 
 
 def _change(name, old, new):
+    if name == "flags":
+        name, old, new = "flagtypes.name", flag_words(old), flag_words(new)
     if isinstance(old, list):
         old, new = ", ".join(sorted({*old} - {*new})), ", ".join(sorted({*new} - {*old}))
     return {"field_name": name, "removed": old, "added": new}

@@ -13,6 +13,10 @@ class Request:
     headers: dict = field(default_factory=dict)  # names in lower case
     body: bytes = b""
 
+    @property
+    def is_read(self):
+        return self.method == "GET" or self.target.endswith("/jsonrpc.cgi")
+
 
 @dataclass
 class Reply:
@@ -40,7 +44,7 @@ class Front:
 
     def handle(self, request):
         self.log.append(request)
-        fault = self.faults.get("reads" if request.method == "GET" else "writes")
+        fault = self.faults.get("reads" if request.is_read else "writes")
         if fault in FAULTS:
             return FAULTS[fault]
         reply = self.answer(request)

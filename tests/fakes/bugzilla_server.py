@@ -5,7 +5,8 @@ import re
 from datetime import datetime, timedelta, timezone
 from urllib.parse import parse_qs, urlsplit
 
-from tests.fakes.bugzilla_data import INBOX, KEYWORDS, MOZILLA, RED_HAT, Error, stamp
+from tests.fakes import bugzilla_jsonrpc
+from tests.fakes.bugzilla_data import KEYWORDS, MOZILLA, RED_HAT, Error, stamp
 from tests.fakes.bugzilla_front import HTML, Reply
 
 ZONE = timezone(timedelta(hours=-5))  # in which it reads a time without a Z
@@ -50,6 +51,11 @@ class Server:
             "POST bug/([^/]+)/comment": self.comment,
             "PUT bug/([^/]+)": self.update,
             r"PUT bug/comment/(\d+)/tags": self.tag,
+            "GET field/bug/bug_status": lambda *_: data.catalog.statuses_json(),
+            "GET field/bug/bug_severity": lambda *_: {
+                "fields": [{"values": [{"name": name} for name in data._severities()]}]
+            },
+            "POST component": self.add_component,
         }
         if data.dialect is MOZILLA:
             self.routes["GET whoami"] = lambda user, *_: {"name": _logged_in(user)}
@@ -59,17 +65,35 @@ class Server:
         url = urlsplit(request.target)
         if len(request.target) > 8190:
             return Reply(414, b"<h1>Request-URI Too Long</h1>", HTML)
+        if url.path == "/bugzilla/jsonrpc.cgi":
+            return self.answer_call(json.loads(request.body))
         if not url.path.startswith("/bugzilla/rest/"):
             return Reply(404, b"<h1>Not Found</h1>", HTML)
         path = url.path.removeprefix("/bugzilla/rest/")
         query = Query(parse_qs(url.query, keep_blank_values=True))
+        body = json.loads(request.body or "{}")
+        if "Bugzilla_api_key" in body:
+            query["Bugzilla_api_key"] = [body["Bugzilla_api_key"]]
         try:
             user = self.log_in(request.headers, query)
-            result = self.route(user, request.method, path, query, json.loads(request.body or "{}"))
+            result = self.route(user, request.method, path, query, body)
             status = 201 if request.method == "POST" else 200
         except Error as error:
             status, result = error.status, error.body
         return Reply(status, json.dumps(result).encode(), {"Content-Type": "application/json"})
+
+    def answer_call(self, call):
+        path, query = bugzilla_jsonrpc.as_rest(call)
+        try:
+            result = self.route(self.log_in({}, Query(query)), "GET", path, Query(query), {})
+        except Error as error:
+            result = error.body
+        reply = json.dumps(bugzilla_jsonrpc.reply(call, result)).encode()
+        return Reply(200, reply, {"Content-Type": "application/json"})
+
+    def add_component(self, user, query, body):
+        about = body["product"], body["name"], body["default_assignee"]
+        return {"id": self.data.catalog.add_component(*about)}
 
     def log_in(self, headers, query):
         """A key in the wrong place is ignored, and the caller is anonymous."""
@@ -102,7 +126,10 @@ class Server:
         }
 
     def users(self, user, query, body):
-        users = [self.data.user(name) for name in query["names"]]
+        users = [self.data.user(name) for name in query.get("names", ())]
+        for words in query.get("match", ()):
+            known = map(self.data.user, self.data.users)
+            users += [u for u in known if u["can_login"] and words.lower() in u["name"]]
         for found in users:
             found["groups"] = [{"name": name} for name in found["groups"] if found["name"] == user]
             if not user:
@@ -110,13 +137,11 @@ class Server:
         return {"users": [query.pick(found) for found in reversed(users)]}
 
     def products(self, user, query, body):
-        components = [{"name": "General", "default_assigned_to": INBOX}]
         names = [name for name in self.data.products if name in query.get("names", [name])]
         if query.one("type") == "selectable":  # a hidden product may still be open for filing
             names = [name for name in names if self.data.sees_product(user, name)]
-        return {
-            "products": [query.pick({"name": name, "components": components}) for name in names]
-        }
+        shown = (name for name in names if name not in self.data.blind.get(user, ()))
+        return {"products": [query.pick(self.data.catalog.product_json(name)) for name in shown]}
 
     def search(self, user, query, body):
         """An unknown parameter, or an empty one, matches everything."""

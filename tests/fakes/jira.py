@@ -15,6 +15,7 @@ from adapters.jira.settings import JiraSettings
 from tests.fakes.jira_data import BOT_LEVEL, HIDDEN_LEVEL, SEVERITY, Data, Rights
 from tests.fakes.jira_reads import ROUTES, Error
 from tests.fakes.jira_real import URL_VARIABLE, real_jira
+from tests.fakes.jira_triage import usual_workflow
 from tests.fakes.jira_writes import Api
 from tests.fakes.site import KEY, triager_key
 
@@ -42,6 +43,7 @@ class FakeJira:
         self.url = ""
         self.requests = self.writes = 0
         self.log = []  # each of the bot's requests, as (method, path, given)
+        self.addresses = []  # of the same requests
         self._faults = {}
         self._revoked = False
         self.triagers = {}  # account -> its groups, hidden projects and missing permissions
@@ -50,6 +52,7 @@ class FakeJira:
         self.closed = False  # strangers get 401, whatever they ask
         self.reports_bad_keys = cloud  # in a header; else a bad key passes for none in silence
         self.hidden_from_bot = set()  # project keys
+        self.workflow = usual_workflow()
         self.page_cap = None
         self.result_window = 10_000
         self.unindexed = set()  # ids that search does not find yet
@@ -154,6 +157,7 @@ class FakeJira:
         self.requests += 1
         self.writes += kind == "writes"
         self.log.append((method, path, given))
+        self.addresses.append(target)
         if (fault := self._faults.get(kind)) in FAULTS:
             return FAULTS[fault]
         if self.data.cloud and headers.get("Authorization", "").startswith("Bearer"):

@@ -37,6 +37,7 @@ class Project:
     browsable: bool = True
     lead: str | None = None  # the default assignee, if there is one
     component_leads: dict = field(default_factory=dict)
+    archived_components: set = field(default_factory=set)
 
 
 @dataclass
@@ -112,6 +113,17 @@ class Data:
     def close(self, issue, by, resolution):
         self.edit(issue, by, status="Done", resolution=resolution)
         issue.resolved = self.clock if resolution else None
+
+    def change_components(self, issue, by, added=(), removed=()):
+        """The changelog has an item for each one that comes or goes."""
+        old = set(issue.components)
+        issue.components = sorted(old - set(removed) | set(added))
+        item = {"field": "Component", "fieldtype": "jira"}
+        item |= {"fieldId": "components"} if self.cloud else {}
+        changed = sorted(old.symmetric_difference(issue.components))
+        self._log(
+            issue, by, [item | {"fromString" if c in old else "toString": c} for c in changed]
+        )
 
     def move(self, issue, by, project):
         issue.old_keys.append(issue.key)

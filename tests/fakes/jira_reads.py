@@ -207,6 +207,7 @@ class Reads:
         fields = {
             "summary": {"schema": {"type": "string"}},
             "labels": {"schema": {"type": "array", "items": "string"}},
+            "components": {"schema": {"type": "array", "items": "component"}},
             "priority": {"schema": {"type": "priority"}, "allowedValues": priorities},
             SEVERITY: {"schema": {"type": "option"}, "allowedValues": severities},
         }
@@ -238,7 +239,8 @@ class Reads:
 
     @route("GET", "project/search", "cloud")
     def projects(self):
-        keys = [k for k in self.data.projects if k in self.many("keys") and self.sees_project(k)]
+        asked = self.many("keys") or self.data.projects
+        keys = [k for k in self.data.projects if k in asked and self.sees_project(k)]
         return self.page([self.data.project_json(key) for key in keys], "values")
 
     @route("GET", "project/([^/]+)")
@@ -252,10 +254,12 @@ class Reads:
 
     @route("GET", "project/([^/]+)/components")
     def components(self, name):
+        project = self.project(name)[1]
         return [
             {"name": name, "realAssigneeType": "COMPONENT_LEAD"}
             | {"realAssignee": self.data.user_json(lead)}
-            for name, lead in self.project(name)[1].component_leads.items()
+            | {"id": f"{project.id}{number}", "archived": name in project.archived_components}
+            for number, (name, lead) in enumerate(project.component_leads.items())
         ]
 
     @route("GET", "serverInfo")
@@ -268,7 +272,11 @@ class Reads:
     def myself(self):
         if self.user is None:
             raise Error(401, "Client must be authenticated to access this resource.")
-        return self.data.user_json(self.user) | {"timeZone": "America/Los_Angeles"}
+        rights = self.site.triagers.get(self.user)
+        items = [{"name": name} for name in rights.groups] if rights else []
+        groups = {"size": len(items), "items": items if "groups" in self.many("expand") else []}
+        about = {"timeZone": "America/Los_Angeles", "groups": groups}
+        return self.data.user_json(self.user) | about
 
     @route("GET", "user", "server")
     def get_user(self):

@@ -74,7 +74,14 @@ class Api(Reads):
                 raise Error(400, labels="Labels cannot contain spaces.")
             labels = {*issue.labels, step.get("add")} - {step.get("remove"), None}
             changes["labels"] = sorted(labels)
+        self.change_components(issue, update.get("components", ()))
         self.data.edit(issue, self.user, **changes)
+
+    def change_components(self, issue, steps):
+        added, removed = ([s[how]["name"] for s in steps if how in s] for how in ("add", "remove"))
+        for name in set(added) - self.data.projects[issue.project].component_leads.keys():
+            raise Error(400, components=f"Component name '{name}' is not valid")
+        self.data.change_components(issue, self.user, added, removed)
 
     @route("POST", "issueLink")
     def link(self):
@@ -104,12 +111,3 @@ class Api(Reads):
     @route("DELETE", "issue/([^/]+)")
     def delete(self, name):
         del self.data.issues[self.issue(name).id]
-
-    @route("GET", "issue/([^/]+)/transitions")
-    def transitions(self, name):
-        done = {"name": "Done", "statusCategory": {"key": "done"}}
-        return {"transitions": [{"id": "31", "name": "Done", "to": done}]}
-
-    @route("POST", "issue/([^/]+)/transitions")
-    def transition(self, name):
-        self.data.close(self.issue(name), self.user, self.given["fields"]["resolution"]["name"])

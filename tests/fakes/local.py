@@ -18,6 +18,7 @@ class LocalSite:
     products = ("Widget", "Gadget")
     severities = ("critical", "normal", "minor")
     requests = 0
+    addresses = ()
 
     def __init__(self, folder):
         self.path = folder / "tracker.jsonl"

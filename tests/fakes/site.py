@@ -5,6 +5,7 @@ that takes a scratch folder and is a context manager for a fresh `Site`. A real 
 only when its environment variable is set. What a site cannot do, it answers with `pytest.skip`.
 """
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal, Protocol
 
@@ -34,6 +35,7 @@ class Site(Protocol):
     products: tuple[str, str]  # `settings` names the first only
     severities: tuple[str, str, str]  # (severe, what a new report gets by default, minor)
     requests: int  # how many the bot has sent so far
+    addresses: Sequence[str]  # the path and query of each
     writes: int  # how many of them were meant to change something
 
     def settings(self) -> TrackerSettings:
