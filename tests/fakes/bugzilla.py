@@ -243,7 +243,8 @@ class RealSite(BugzillaSite):
         form = {"Bugzilla_login": login, "Bugzilla_password": self._password, "tab": "apikey"}
         url = f"{self.url.rstrip('/')}/userprefs.cgi"
         with requests.Session() as browser:
-            page = browser.get(url, params={"tab": "apikey"}, timeout=60).text
+            browser.get(url, timeout=60)  # the login form has a token only once a cookie is set
+            page = browser.get(url, timeout=60).text
             form["Bugzilla_login_token"] = _form_value(page, "Bugzilla_login_token")
             page = browser.post(url, form, timeout=60).text
             form = {"tab": "apikey", "dosave": 1, "new_key": 1, "token": _form_value(page, "token")}
