@@ -79,6 +79,7 @@ def test_a_scoped_token_goes_through_the_gateway_and_links_to_the_site(jira):
 def test_the_key_reaches_no_error_or_log(jira, monkeypatch, caplog):
     caplog.set_level(logging.DEBUG)
     tracker, errors = connect(jira), []
+    tracker.account()  # the key is read at first use
     monkeypatch.setenv(KEY_VARIABLE, f"{jira.key}\nsecond line")
     echo = (400, {"errorMessages": [f"Bad \x1b[2J{jira.key}"]}, {"Set-Cookie": "id=canary0cookie"})
     jira.tamper = lambda path, reply: echo if path.startswith("issue") else reply

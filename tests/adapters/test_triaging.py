@@ -251,7 +251,8 @@ def test_accepting_a_confirmed_report_writes_nothing(id, triager):
 def test_a_person_who_may_not_edit_is_refused_and_nothing_changes(site, id):
     triager = sign_in(site, may_edit=False)
     before = triager.tracker.fetch(id)
-    for intent in intents(site)[:-1]:
+    severity, _, assign, duplicate, _ = intents(site)  # Bugzilla lets anyone move and ask
+    for intent in (severity, assign, duplicate):
         with pytest.raises(Refused, match=r"permission|screen"):
             decide(triager, id, *intent)
     assert triager.tracker.fetch(id) == before

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from tests.fakes.bugzilla_catalog import Catalog, flag_words
 
 INBOX = "nobody@example.org"
+UNGUARDED = ("flagtypes.name", "component")  # 5.2 lets any account change these
 KEYWORDS = ("regression",)
 PLAIN_FIELDS = ("summary", "product", "severity", "priority", "status", "resolution", "whiteboard")
 
@@ -128,7 +129,7 @@ class Data:
             for name in new
             if new[name] != old[name] and name != "dupe_of"
         ]
-        needs_rights = any(change["field_name"] != "flagtypes.name" for change in changes)
+        needs_rights = any(change["field_name"] not in UNGUARDED for change in changes)
         if needs_rights and "editbugs" not in self.groups(user) and user != old["creator"]:
             raise Error(115, "Only a user with the required permissions may change that field.")
         for comment in new["comments"]:
