@@ -53,6 +53,7 @@ def test_mistakes_are_refused(triager, tmp_path):
 
 def test_it_links_to_the_tracker_and_writes_nothing_there(triager, site):
     settings = site.settings().model_dump(mode="json", exclude_defaults=True)
+    settings["kind"] = site.settings().kind
     table = "\n".join(f"{name} = {json.dumps(value)}" for name, value in settings.items())
     triager.config.write_text(f"[encoder]\nenabled = false\n[tracker]\n{table}\n")
     for store in "history", "ledger":

@@ -1,7 +1,7 @@
 """Which reports await a triager, once the decisions made on the page are counted."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -9,8 +9,6 @@ from adapters.report import Report
 from triagebot.config import Config
 from triagebot.storage.ledger.feedback import Feedback
 from triagebot.triage import rules
-
-_CLOCK_SKEW = timedelta(minutes=5)  # between the tracker and this machine
 
 
 def awaits_triage(
@@ -27,7 +25,8 @@ def awaits_triage(
 
 def is_finished(report: Report, feedback: Sequence[Feedback]) -> bool:
     def is_answered(question: Feedback) -> bool:
-        return any(c.author == report.reporter and c.time > question.time for c in report.comments)
+        asked = max(question.acts, default=question.time)
+        return any(c.author == report.reporter and c.time > asked for c in report.comments)
 
     standing = (f for f in feedback if f.finished and not f.undone)
     return any(f.verb != "ask" or not is_answered(f) for f in standing)
@@ -39,15 +38,11 @@ def snoozed_until(feedback: Sequence[Feedback]) -> datetime | None:
 
 def _without(report: Report, feedback: Sequence[Feedback]) -> Report:
     """Leave out what the tracker recorded of the decisions made on the page."""
-    wrote = [(f.who, time) for f in feedback if f.fields for time in (f.time, f.undone) if time]
-    if not wrote:
+    by_page = {(f.who, time) for f in feedback for time in f.acts}
+    if not by_page:
         return report
-
-    def by_page(who: str | None, time: datetime) -> bool:
-        return any(who == name and abs(time - at) < _CLOCK_SKEW for name, at in wrote)
-
     return replace(
         report,
-        comments=tuple(c for c in report.comments if not by_page(c.author, c.time)),
-        history=tuple(c for c in report.history or () if not by_page(c.who, c.time)),
+        comments=tuple(c for c in report.comments if (c.author, c.time) not in by_page),
+        history=tuple(c for c in report.history or () if (c.who, c.time) not in by_page),
     )

@@ -1,6 +1,7 @@
 """Carries out what a person decides on the page, and takes it back."""
 
 import secrets
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -15,6 +16,7 @@ from triagebot.clock import Clock
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.feedback import Feedback
 from triagebot.storage.predictions import Prediction
+from triagebot.triage import rules
 from triagebot.triage.conflicts import differences, fields_digest, version
 from triagebot.triage.person_outbox import PersonOutbox
 from triagebot.triage.stops import Guard, Paused
@@ -92,6 +94,7 @@ class Decider:
                     for _ in self._outbox.send(fresh, feedback.undo):
                         result.fresh[-1] = after = self._fetch(report)
                         rest = {"undo": feedback.undo[1:], "fields": fields_digest(after)}
+                        rest["acts"] = (*feedback.acts, *self._acts(fresh, after))
                         self._feedback.update(feedback := replace(feedback, **rest))
                 self._feedback.update(replace(feedback, undone=self._clock()))
                 result.sentences += filter(None, (f"{report.name}: undone.", feedback.lasting))
@@ -115,7 +118,7 @@ class Decider:
                 result.fresh[n] = self._fetch_or_keep(report)
                 result.sentences.append(f"{report.name}: {', then '.join(s.words for s in sent)}.")
             if sent or not draft.steps:
-                self._record_sent(seen, intent, draft, len(sent), result.fresh[n])
+                self._record_sent(seen, intent, draft, len(sent), (report, result.fresh[n]))
         if draft.options or draft.unfinished:
             result.state, result.options = "unfinished", draft.options
             result.unfinished.append(report.id)
@@ -124,7 +127,7 @@ class Decider:
             result.sentences.append(f"{report.name} is accepted as it is.")
 
     def _record_sent(
-        self, seen: Seen, intent: Intent, draft: Draft, sent: int, now: Report
+        self, seen: Seen, intent: Intent, draft: Draft, sent: int, change: tuple[Report, Report]
     ) -> None:
         whole = sent == len(draft.steps) and not draft.options and not draft.unfinished
         self._record(
@@ -133,13 +136,19 @@ class Decider:
             finished=whole and intent.verb not in _GOES_ON,
             undo=tuple(step for steps in reversed(draft.undo[:sent]) for step in steps),
             lasting=draft.lasting,
-            fields=fields_digest(now) if sent else "",
+            fields=fields_digest(change[1]) if sent else "",
+            acts=self._acts(*change),
         )
 
     def _record(self, seen: Seen, **values: Any) -> None:
         bare = seen.prediction and replace(seen.prediction, reasons=())
         values |= {"task": seen.task, "prediction": bare, "rank": seen.rank, "batch": self._batch}
         self._feedback.add(Feedback(id=seen.report.id, time=self._clock(), who=self._who, **values))
+
+    def _acts(self, before: Report, after: Report) -> tuple[datetime, ...]:
+        """Return the times of what this person did between the two readings."""
+        old, new = (Counter(rules.visits(report, ())) for report in (before, after))
+        return tuple({time for who, time, _ in new - old if who == self._who})
 
     def _is_dry(self, report: Report) -> bool:
         try:

@@ -31,7 +31,8 @@ class Server:
         web = self.site.config.web
         self._stopping = threading.Event()
         self._sockets: dict[int, Any] = {}
-        app, port = create_app(self.site), web.port if port is None else port
+        self.app = app = create_app(self.site)
+        port = web.port if port is None else port
         # The proxy tells the client's address, by which failed sign-ins are counted.
         proxy: dict[str, Any] = (
             {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for"} if web.url else {}

@@ -41,6 +41,7 @@ class Feedback(Struct, frozen=True, kw_only=True, omit_defaults=True):
     undo: tuple[Step, ...] = ()  # in the order in which they are sent
     lasting: str | None = None  # what undoing cannot take back
     fields: str = ""  # a digest of the report's fields afterwards
+    acts: tuple[datetime, ...] = ()  # when the tracker recorded it and its undo, by its own clock
     undone: datetime | None = None
     number: int = 0  # given when it is read
 
