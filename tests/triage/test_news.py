@@ -1,5 +1,6 @@
 """A comment is news: what it says of copies, fixes, bursts, levels and names."""
 
+from triagebot.ml.card import Cutoff
 from datetime import timedelta
 
 import pytest
@@ -66,12 +67,18 @@ def test_a_burst_counts_this_report_and_those_that_may_be_cited():
     assert "such reports" not in spelt(only(duplicates=(copy("883"), burst("883", "5", "6"))))
 
 
-@pytest.mark.parametrize(("chance", "said"), [(0.21, True), (0.17, False)])
+@pytest.mark.parametrize(("chance", "said"), [(0.2, True), (0.17, False)])
 def test_a_likely_raise_joins_a_comment_with_both_rates(chance, said):
     options = {"severity": hint("critical", chance), "model": USUALLY_6_PERCENT}
     assert not only(**options)
-    sentence = "People raise 21% of reports like this one, against 6% of all"
+    sentence = "People raise 20% of reports like this one, against 6% of all"
     assert (sentence in spelt(only(duplicates=(copy("812"),), **options))) == said
+
+
+def test_the_rate_is_no_higher_than_what_was_measured():
+    model = replace(USUALLY_6_PERCENT, cutoffs={"raise": (Cutoff(0.3, 0.22, 0.02),)})
+    made = only(duplicates=(copy("812"),), severity=hint("critical", 0.45), model=model)
+    assert "People raise 22%" in spelt(made)
 
 
 def test_the_lift_is_a_setting():

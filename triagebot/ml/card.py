@@ -77,6 +77,11 @@ class ModelCard(Struct, frozen=True, kw_only=True):
         ]
         return max(min(held), precision**2) if held else None
 
+    def measured(self, kind: str, probability: float) -> float:
+        """Return the share of held-out predictions at least this sure that came true."""
+        reached = (c.precision for c in self.cutoffs.get(kind, ()) if c.probability <= probability)
+        return next(reached, probability)
+
     def why_not(self, kind: str, precision: float, probability: float = 1.0) -> str | None:
         """Say why a prediction of this kind and probability falls short of the precision."""
         if not self.calibrated(kind):

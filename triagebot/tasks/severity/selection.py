@@ -1,5 +1,6 @@
 """Chooses what a comment says about the severity, and the edit that follows."""
 
+from msgspec import structs
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -63,6 +64,9 @@ def _level(levels: Sequence[Prediction], context: Context) -> Line:
 
 def _likelier_than_usual(hint: Prediction, context: Context) -> Line | None:
     usual, lift = context.card.base_rates.get("raise"), context.config.get(SeveritySettings).lift
+    # Few reports are raised, so the highest probabilities are an extrapolation.
+    rate = min(hint.probability, context.card.measured("raise", hint.probability))
+    hint = structs.replace(hint, probability=rate)
     if not usual or hint.probability < lift * usual:
         return None
     text = (
