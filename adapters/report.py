@@ -26,6 +26,9 @@ TRACKED_FIELDS = frozenset(
     }
 )
 
+# In `Report.history`, a flag that asks for information. Its values are like "needinfo?".
+FLAG = "flag"
+
 # Whoever changes one of these on someone else's report has triaged it.
 TRIAGE_FIELDS = frozenset(
     {"product", "component", "type", "severity", "priority", "status", "resolution", "assignee"}

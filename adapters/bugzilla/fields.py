@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from adapters.markup import is_signed
-from adapters.report import TRACKED_FIELDS, Change, Comment
+from adapters.report import FLAG, TRACKED_FIELDS, Change, Comment
 from adapters.tracker import MAX_DESCRIPTION
 
 Json = Mapping[str, Any]
@@ -155,10 +155,20 @@ def _changes(history: list[Json], names: Mapping[str, str]) -> Iterator[Change]:
             old, new = change.get("removed") or None, change.get("added") or None
             for field in tracked:
                 yield Change(time=time, who=who, field=field, old=old, new=new)
-            if not tracked:
+            if name == "flagtypes.name" and (_info_flag(old) or _info_flag(new)):
+                yield Change(
+                    time=time, who=who, field=FLAG, old=_info_flag(old), new=_info_flag(new)
+                )
+            elif not tracked:
                 # Its values may be private. A displaced `severity` must not pass for ours.
                 field = f"bug_{name}" if name in TRACKED_FIELDS else name
                 yield Change(time=time, who=who, field=field)
+
+
+def _info_flag(flags: str | None) -> str | None:
+    """Find a request such as "needinfo?". Its requestee and other flags may be private."""
+    found = re.search(r"(?:^|,)\s*([\w.-]*info[\w.-]*\?)", flags or "", re.IGNORECASE)
+    return found[1] if found else None
 
 
 def _closing_time(bug: Json, fields: Json) -> datetime | None:

@@ -17,6 +17,21 @@ class Vocabulary(Section):
     )
     duplicate: tuple[str, ...] = ("duplicate",)
     closed: tuple[str, ...] = ("resolved", "verified", "closed", "done")
+    # The statuses, flags and resolutions by which people ask for more, or give up for want of it.
+    needs_info: tuple[str, ...] = (
+        *("needinfo", "needinfo?", "needinfo_reporter", "need info", "needs info", "moreinfo"),
+        *("needs more info", "need more info", "needs information", "more information needed"),
+        *("waiting for reporter", "waiting for customer", "waiting for user", "awaiting feedback"),
+        *("waiting for feedback", "waiting for info", "waitingforinfo", "incomplete"),
+        *("insufficient_data", "noresponse", "no response", "worksforme", "works for me"),
+        *("not_reproducible", "not reproducible", "cannot reproduce", "can't reproduce"),
+    )
+    # The types and levels of reports that are no bugs, and so need no steps or version.
+    not_bugs: tuple[str, ...] = (
+        *("enhancement", "feature", "new feature", "feature request", "improvement", "wish"),
+        *("wishlist", "suggestion", "task", "sub-task", "subtask", "story", "epic", "test"),
+        *("documentation", "question", "service request"),
+    )
     # The stock scales of Bugzilla, Mozilla, Red Hat and Jira, merged; most severe first.
     severities: tuple[str, ...] = (
         *("blocker", "blocker - p1", "highest", "urgent", "s1", "p0", "p1"),
@@ -37,6 +52,9 @@ class Vocabulary(Section):
 
     def is_duplicate(self, resolution: str | None) -> bool:
         return among(resolution, self.duplicate)
+
+    def means_needs_info(self, word: str | None) -> bool:
+        return among(word, self.needs_info)
 
     def is_open(self, report: Report) -> bool:
         return not (report.resolved or report.resolution or among(report.status, self.closed))

@@ -8,6 +8,7 @@ from itertools import groupby
 
 from adapters.report import Report
 from triagebot.config.vocabulary import Vocabulary
+from triagebot.features.outcomes import first_needed_info
 
 
 class EventType(IntEnum):
@@ -21,8 +22,9 @@ class EventType(IntEnum):
     FILED = 5
     FOLLOWED_UP = 6  # commented on or edited their own report
     ENDED = 7  # the subject is an `Ending`
-    RATED = 8  # the subject is a severity level
-    UNRATED = 9  # the level that the report no longer has
+    NEEDED_INFO = 8  # people first asked for more, or gave up for want of it; it has no subject
+    RATED = 9  # the subject is a severity level
+    UNRATED = 10  # the level that the report no longer has
 
 
 class Ending(IntEnum):
@@ -35,7 +37,7 @@ class Ending(IntEnum):
 
 
 # When, what, to or by whom, and the product and component that the report was then in.
-Event = tuple[datetime, EventType, str | Ending, tuple[str | None, str | None]]
+Event = tuple[datetime, EventType, str | int, tuple[str | None, str | None]]
 
 
 class EventExtractor:
@@ -45,6 +47,7 @@ class EventExtractor:
         self._is_unset = cache(vocabulary.is_unset)
         self._is_fixed = cache(vocabulary.is_fixed)
         self._is_duplicate = cache(vocabulary.is_duplicate)
+        self._means_needs_info = cache(vocabulary.means_needs_info)
 
     def events(self, report: Report, as_filed: Report) -> Iterator[Event]:
         """Yield the report's events, oldest first."""
@@ -62,6 +65,7 @@ class EventExtractor:
             yield as_filed.created, EventType.DEFAULTED, as_filed.assignee, place
         if as_filed.severity and not self._is_unset(as_filed.severity):
             yield as_filed.created, EventType.RATED, as_filed.severity, place
+        needed_info = first_needed_info(report, self._means_needs_info)
         for time, steps in groupby(_steps(report), key=lambda step: step[0]):
             before = dict(state)
             actors: dict[str, None] = {}
@@ -78,6 +82,8 @@ class EventExtractor:
                     who,
                     place,
                 )
+            if time == needed_info:
+                yield time, EventType.NEEDED_INFO, 0, place
             if state != before:
                 for event_type, subject in self._differences(before, state, list(actors)):
                     yield time, event_type, subject, place

@@ -1,10 +1,11 @@
 """What people decided in the end. These are labels: never an input to a model."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
-from adapters.report import Report
+from adapters.report import FLAG, Report
 from triagebot.config import Config
 from triagebot.config.vocabulary import Vocabulary
 
@@ -82,3 +83,17 @@ class Outcome:
         """Whether its changes are known. A closed report with none has lost them."""
         history = self.final.history
         return bool(history) or (history is not None and not self.final.resolved)
+
+
+def first_needed_info(
+    report: Report, means_needs_info: Callable[[str | None], bool]
+) -> datetime | None:
+    """Return when people first asked for more, or gave up for want of it, if that is on record.
+
+    A flag that the reporter sets is a question to someone else, and does not count.
+    """
+    for change in report.history or ():
+        asks = change.field == FLAG and change.who != report.reporter
+        if (asks or change.field in ("status", "resolution")) and means_needs_info(change.new):
+            return change.time
+    return report.resolved if means_needs_info(report.resolution) else None
