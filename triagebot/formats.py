@@ -1,5 +1,6 @@
 """Numbers, times and names as people read them."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 _UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60))
@@ -49,3 +50,9 @@ def moment(time: datetime, now: datetime) -> str:
 def person(display_name: str | None, *logins: str) -> str:
     others = ", ".join(login for login in logins if login != display_name)
     return f"{display_name} ({others})" if display_name and others else display_name or others
+
+
+def listed(items: Sequence[str]) -> str:
+    """Join the items as in "a, b and c"."""
+    *others, last = items or [""]
+    return f"{', '.join(others)} and {last}" if others else last

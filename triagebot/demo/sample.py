@@ -33,7 +33,7 @@ _OWNERS = {topic: DEVELOPERS[n % len(DEVELOPERS)] for n, topic in enumerate(TOPI
 
 @dataclass(frozen=True)
 class Sample:
-    """The tracker as it stood at `end`, and three reports filed in the three minutes after."""
+    """The tracker as it stood at `end`, and four reports filed in the four minutes after."""
 
     end: datetime
     reports: tuple[Report, ...]
@@ -41,10 +41,11 @@ class Sample:
     duplicate: Report
     severe: Report  # a crash or a loss of data, filed as normal
     vague: Report  # there is nothing useful to say about it
+    empty: Report  # it says next to nothing
 
     @property
     def arrivals(self) -> tuple[Report, ...]:
-        return self.duplicate, self.severe, self.vague
+        return self.duplicate, self.severe, self.vague, self.empty
 
 
 def generate(size: int = 1500, *, end: datetime = END, seed: int = 1) -> Sample:
@@ -59,7 +60,7 @@ def generate(size: int = 1500, *, end: datetime = END, seed: int = 1) -> Sample:
         if bug.severity == "normal" and report.history
     )
     severe = story.new_bug("critical")
-    first, second, third = (end + timedelta(minutes=n) for n in (1, 2, 3))
+    first, second, third, fourth = (end + timedelta(minutes=n) for n in (1, 2, 3, 4))
     return Sample(
         end=end,
         reports=reports,
@@ -67,6 +68,7 @@ def generate(size: int = 1500, *, end: datetime = END, seed: int = 1) -> Sample:
         duplicate=story.file(first, bug),
         severe=story.file(second, severe),
         vague=story.file(third, None),
+        empty=replace(story.file(fourth, None), summary="crash", description="will add details"),
     )
 
 
@@ -143,6 +145,9 @@ class _Story:
         if bug and self._chance(0.1):
             resolution = self.random.choice(("WONTFIX", "WORKSFORME"))
             return _close(report, self._after(time, days=20), TRIAGER, resolution)
+        if not bug and self._chance(0.4):
+            report = _edit(report, time, TRIAGER, status="NEEDINFO")
+            return _close(report, time + timedelta(days=14), TRIAGER, "INCOMPLETE")
         if self._chance(0.05):
             return _edit(report, time, TRIAGER, status="CONFIRMED")
         return self._fix(report, time, self._fixer(bug, time))

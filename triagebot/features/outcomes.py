@@ -79,6 +79,12 @@ class Outcome:
     vocabulary: Vocabulary
 
     @property
+    def needed_info(self) -> bool:
+        """Whether people asked for more, or gave up for want of it."""
+        means = self.vocabulary.means_needs_info
+        return bool(first_needed_info(self.final, means)) or means(self.final.status)
+
+    @property
     def has_changes(self) -> bool:
         """Whether its changes are known. A closed report with none has lost them."""
         history = self.final.history

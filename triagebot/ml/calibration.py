@@ -137,3 +137,14 @@ def share_score(metric: str, hits: Array, baseline_hits: Array) -> Score:
     share = float(hits.mean())
     error = float(np.sqrt(max(share * (1 - share), 0.01) / len(hits)))
     return Score(metric, share, float(baseline_hits.mean()), len(hits), error)
+
+
+def auc_score(labels: Array, scores: Array, baseline: Array) -> Score | None:
+    """Score an AUC beside a baseline's, unless a class is too rare. Shapes are (examples,)."""
+    from sklearn.metrics import roc_auc_score
+
+    fewer = int(min(labels.sum(), (~labels).sum()))
+    if fewer < MIN_LABELS:
+        return None
+    auc, simple = (float(roc_auc_score(labels, each)) for each in (scores, baseline))
+    return Score("AUC", auc, simple, len(labels), (max(auc * (1 - auc), 0.01) / fewer) ** 0.5)

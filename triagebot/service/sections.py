@@ -24,5 +24,6 @@ def _wanted(config: Config) -> dict[str, float]:
     """Return the lowest precision that each enabled task's sections ask for."""
     tasks = enabled_tasks(config)
     return {
-        task.name: min(s.precision for s in task.sections(config) if s.precision) for task in tasks
+        task.name: min((s.precision for s in task.sections(config) if s.precision), default=0)
+        for task in tasks
     }

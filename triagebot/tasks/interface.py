@@ -90,6 +90,7 @@ class Task(ABC):
     template: ClassVar[str] = "# enabled = true\n"  # its lines in a new bot.toml
     actions_template: ClassVar[str] = ""
     verb: ClassVar[Verb | None] = None  # the decision by which a person takes its suggestion
+    needs_details: ClassVar[bool] = False  # it keeps quiet where another finds a report too vague
     requirement: ClassVar[Requirement | None] = None
 
     @property

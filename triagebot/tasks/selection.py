@@ -71,13 +71,16 @@ class Selection:
 
     lines: Sequence[Line]
     actions: Sequence[Action] = ()
+    queue_lines: Sequence[Line] = ()  # what the queue shows, where that is not `lines`
+    too_vague: bool = False  # the report says too little for the tasks with `needs_details`
 
 
 @dataclass(frozen=True)
 class Skipped:
-    """Why a task has nothing to say."""
+    """Why a task has nothing to say in the comment."""
 
     why: str
+    queue_lines: Sequence[Line] = ()  # what the queue shows all the same
 
 
 @dataclass(frozen=True)

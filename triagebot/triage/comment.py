@@ -1,12 +1,12 @@
 """Spells a plan as a comment. All of a line's words go through `Markup.text`."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from adapters.markup import SIGNATURE
 from adapters.tracker import Markup
 from triagebot.config import Config
-from triagebot.formats import percent
+from triagebot.formats import listed, percent
 from triagebot.tasks.registry import comment_sections
 from triagebot.tasks.selection import Line
 from triagebot.triage.policy import Plan
@@ -27,7 +27,7 @@ def render(plan: Plan, config: Config, markup: Markup, *, quoting: bool = True) 
             blocks.append("\n".join(block))
             blocks += [advice] if advice else []  # on Jira, a line right below would join the list
     if plan.actions:
-        notices = _listed([markup.text(action.notice) for action in plan.actions])
+        notices = listed([markup.text(action.notice) for action in plan.actions])
         blocks.append(f"The bot is {notices}. Change that if it is wrong.")
     return "\n\n".join([*blocks, _footer(config, markup)])
 
@@ -58,7 +58,7 @@ def _spell(line: Line, meaning: str, markup: Markup, quoting: bool) -> str:
     words = " ".join(filter(None, parts)) + markup.text(line.tail)
     if (why := line.why) is None:
         return words
-    cited = _listed([markup.reference(report) for report in why.reports])
+    cited = listed([markup.reference(report) for report in why.reports])
     reason = (not quoting and why.plain) or why.public or why.text
     return f"{words}: {markup.text(_shortened(reason, _REASON_WIDTH))} {cited}".rstrip()
 
@@ -68,11 +68,6 @@ def _footer(config: Config, markup: Markup) -> str:
     label = markup.text(config.tracker.label_term.format(config.answer.opt_out_label))
     about = f" About it: {config.answer.about_url}" if config.answer.about_url else ""
     return f"{SIGNATURE}, which comments once and skips reports with the {label}.{about}"
-
-
-def _listed(items: Sequence[str]) -> str:
-    *others, last = items or [""]
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _shortened(words: str, width: int) -> str:

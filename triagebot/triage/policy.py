@@ -10,8 +10,8 @@ from adapters.tracker import Tracker
 from triagebot.config import Config
 from triagebot.features.roster import Roster
 from triagebot.storage.predictions import Prediction, Suggestion
-from triagebot.tasks.registry import TASKS, enabled_tasks
-from triagebot.tasks.selection import Action, Context, Line, Lookup, Skipped
+from triagebot.tasks.registry import TASKS
+from triagebot.tasks.selection import Action, Context, Line, Lookup, Selection, Skipped
 
 _SPARE = 10  # candidates beyond those shown, since some will be left out
 
@@ -63,11 +63,7 @@ def plan(context: Context) -> Plan:
     """Ask each task for its part of the comment."""
     by_task, left_out = {}, {}
     actions: list[Action] = []
-    for name, task in TASKS.items():
-        if not task.is_enabled(context.config):
-            left_out[name] = "switched off in the config"
-            continue
-        selection = task.select(context.suggestion.of(name), context)
+    for name, selection in _selections(context).items():
         if isinstance(selection, Skipped):
             left_out[name] = selection.why
         elif any(
@@ -84,10 +80,26 @@ def plan(context: Context) -> Plan:
 
 
 def lines(context: Context) -> dict[str, Sequence[Line]]:
-    """Return each task's lines, also those that would only join a comment."""
-    tasks = enabled_tasks(context.config)
-    found = {t.name: t.select(context.suggestion.of(t.name), context) for t in tasks}
-    return {name: part.lines for name, part in found.items() if not isinstance(part, Skipped)}
+    """Return each task's lines for the queue, also those that would only join a comment."""
+    return {
+        name: part.queue_lines or (part.lines if isinstance(part, Selection) else ())
+        for name, part in _selections(context).items()
+        if part.queue_lines or isinstance(part, Selection)
+    }
+
+
+def _selections(context: Context) -> dict[str, Selection | Skipped]:
+    found = {
+        name: task.select(context.suggestion.of(name), context)
+        if task.is_enabled(context.config)
+        else Skipped("switched off in the config")
+        for name, task in TASKS.items()
+    }
+    if any(isinstance(part, Selection) and part.too_vague for part in found.values()):
+        for name, part in found.items():
+            if TASKS[name].needs_details and isinstance(part, Selection):
+                found[name] = Skipped("the report says too little, so the comment asks for more")
+    return found
 
 
 def passed_over(suggestion: Suggestion, roster: Roster) -> dict[str, str]:

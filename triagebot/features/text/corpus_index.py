@@ -184,6 +184,11 @@ class CorpusIndex:
             row, filed, place, term_counts, lines, title_vector, vector, encoded.mentions, False
         )
 
+    def without_boilerplate(self, text: Text, description: str | None) -> str:
+        """Return the text's description without the lines that many older reports hold."""
+        common = self._boilerplate(text.lines, text.filed, text.row)
+        return "\n".join(line for line, term in terms.lines_of(description) if term not in common)
+
     def _boilerplate(self, lines: Array, filed: float, row: int) -> set[int]:
         """Find template lines by older reports alone, so that a stored encoding stays valid."""
         self.lines.count_only(self.order.older_than(filed, row))

@@ -30,6 +30,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text))
 
 
+def is_unspaced(word: str) -> bool:
+    """Tell whether this is a run of a script that puts no spaces between its words."""
+    return bool(_IS_UNSPACED.match(word))
+
+
 @lru_cache(maxsize=200_000)
 def stems(word: str) -> tuple[str, ...]:
     """Return the word's stem, then those of its parts if it is an identifier like `readFile`."""

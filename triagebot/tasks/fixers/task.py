@@ -48,6 +48,7 @@ class FixerTask(Task):
     Actions = FixerActions
     template = TEMPLATE
     actions_template = ACTIONS_TEMPLATE
+    needs_details = True
     requirement = Requirement("fixes with an assignee", "the resolution, its time and the assignee")
 
     def model_class(self) -> type[TaskModel]:

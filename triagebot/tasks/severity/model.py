@@ -10,7 +10,7 @@ from triagebot.arrays import Array
 from triagebot.config import Config
 from triagebot.features.store import Example, FeatureStore
 from triagebot.features.tables import FeatureNames, check_feature_names
-from triagebot.ml.calibration import MIN_LABELS, fit_and_calibrate
+from triagebot.ml.calibration import MIN_LABELS, auc_score, fit_and_calibrate
 from triagebot.ml.card import Score
 from triagebot.ml.ranker import CandidateBatch, CandidateList, Ranker
 from triagebot.ml.training_set import FitResult, TrainingSet
@@ -165,13 +165,6 @@ def _score(by_band: Array, baseline: Array, bands: Array) -> Score | None:
 
     `by_band` has the shape (examples, 4), and the other two (examples,).
     """
-    from sklearn.metrics import roc_auc_score
-
     rated = bands <= MINOR
-    severe = bands[rated] == SEVERE
-    fewer = int(min(severe.sum(), (~severe).sum()))
-    if fewer < MIN_LABELS:
-        return None
     ours = by_band[rated, SEVERE] / by_band[rated, : MINOR + 1].sum(axis=1)
-    auc, simple = (float(roc_auc_score(severe, scores)) for scores in (ours, baseline[rated]))
-    return Score("AUC", auc, simple, len(severe), (max(auc * (1 - auc), 0.01) / fewer) ** 0.5)
+    return auc_score(bands[rated] == SEVERE, ours, baseline[rated])
