@@ -40,6 +40,21 @@ def test_a_bug_comes_with_its_history_and_rewinds_to_its_filing(dialect):
     assert tracker.defaults(report) == Defaults(INBOX, told_default)
 
 
+@pytest.mark.parametrize(
+    ("removed", "added", "kept"),
+    [
+        ("", "sec-bounty?, needinfo?(ann@example.org)", ("flag", None, "needinfo?")),
+        ("needinfo?(ann@example.org)", "", ("flag", "needinfo?", None)),
+        ("", "review?(info@example.org)", ("flagtypes.name", None, None)),
+    ],
+)
+def test_a_needinfo_flag_is_kept_without_its_requestee_or_other_flags(removed, added, kept):
+    change = {"field_name": "flagtypes.name", "removed": removed, "added": added}
+    entry = {"when": "2026-01-02T03:04:05Z", "who": "bob", "changes": [change]}
+    (found,) = report_fields({"id": 1, "history": [entry]})["history"]
+    assert (found.field, found.old, found.new) == kept
+
+
 def test_priority_may_play_severity(stock):
     id, tracker = stock.file("Crash"), connect(stock, severity_field="priority")
     tracker.apply(tracker.fetch(id), Edit("severity", "---", "High"))

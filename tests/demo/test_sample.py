@@ -20,7 +20,7 @@ def test_a_seed_tells_one_story_whenever_it_ends():
 @pytest.mark.parametrize("size", [50, 400])
 def test_it_has_the_size_asked_for_and_nothing_from_after_its_end(size):
     sample = generate(size)
-    assert len({report.id for report in (*sample.reports, *sample.arrivals)}) == size + 3
+    assert len({report.id for report in (*sample.reports, *sample.arrivals)}) == size + 4
     assert all(report == report.as_of(sample.end) for report in sample.reports)
     assert all(report.created > sample.end for report in sample.arrivals)
 

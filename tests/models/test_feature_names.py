@@ -20,6 +20,7 @@ TABLES = [
     ("duplicates", "duplicate context"),
     ("fixers", "fixer candidate"),
     ("fixers", "fixer context"),
+    ("needs_info", "needs-info dense"),
     ("severity", "severity dense"),
     ("severity", "severity level"),
     ("severity", "severity context"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from adapters.report import Report
 from triagebot.arrays import Array
-from triagebot.features.context import CONTEXT_FEATURES, context_features, recent
+from triagebot.features.context import recent, record_of
 from triagebot.features.event_logs import ROW, TIME
 from triagebot.features.events import EventType
 from triagebot.features.store import Example, FeatureStore
@@ -27,17 +27,15 @@ _SIGNS = {
     "has_version_number": re.compile(r"\.(?<=\d\.)\d"),
 }
 # How many of the latest reports are read in each scope.
-_LOGS = {
-    "product": (Scope.PRODUCT, 200),
-    "component": (Scope.COMPONENT, 100),
-    "version": (Scope.VERSION, 50),
-    "reporter": (Scope.REPORTER, 50),
-    "reporter_lately": (Scope.REPORTER, 5),
-}
+_LOGS = {"component": (Scope.COMPONENT, 100), "reporter": (Scope.REPORTER, 50)}
 _LATEST_OVERALL = 400
 # Two more sources weigh the neighbours, more and less sharply by their similarity.
 _SHARPNESS = {"closest_neighbours": 20, "close_neighbours": 6}
 _PRIOR_COUNT = 3  # reports' worth of the overall rate that each source starts from
+_EXPERIENCE = {
+    f"reporter_{event_type.name.lower()}_count": event_type
+    for event_type in (EventType.FILED, EventType.JOINED, EventType.FIXED)
+}
 
 DENSE_FEATURES = (
     *("description_length", "summary_length", "no_description", "no_version"),
@@ -45,7 +43,7 @@ DENSE_FEATURES = (
     "all_needs_info_odds",
     *(f"{source}_needs_info_odds" for source in (*_LOGS, *_SHARPNESS)),
     *(f"{source}_total" for source in _SHARPNESS),
-    *CONTEXT_FEATURES,
+    *_EXPERIENCE,
 )
 
 
@@ -62,16 +60,19 @@ def dense_features(features: FeatureStore, example: Example, report: Report) -> 
         "summary_in_lower_case": report.summary[:1].islower(),
         **{name: bool(sign.search(text)) for name, sign in _SIGNS.items()},
     }
-    columns = {**shape, **_rates(features, example), **context_features(features, example)}
-    return feature_table(DENSE_FEATURES, columns)
+    experience = {
+        name: log1p(len(record_of(features, example, example.scopes[Scope.REPORTER], event_type)))
+        for name, event_type in _EXPERIENCE.items()
+    }
+    return feature_table(DENSE_FEATURES, {**shape, **_rates(features, example), **experience})
 
 
 def record(features: FeatureStore, example: Example, scope: Scope, most: int) -> tuple[int, int]:
-    """Of the scope's latest reports, count those that had needed more by then, and all."""
+    """Return how many of the scope's latest reports had needed more by then, and of how many."""
     filings = recent(features, example, scope, EventType.FILED, most)
     if not len(filings):
         return 0, 0
-    # No more of them can have needed it than were filed, but older reports' events lie between.
+    # Events on older reports lie between theirs, so more are read than can be theirs.
     needed = recent(features, example, scope, EventType.NEEDED_INFO, 2 * most)[:, ROW]
     among_them = features.index.filed[needed] >= filings[0, TIME]
     return min(int(np.count_nonzero(among_them)), len(filings)), len(filings)

@@ -25,7 +25,8 @@ from triagebot.tasks.needs_info.labels import needed_info
 from triagebot.tasks.needs_info.verdict import verdict
 from triagebot.terminal import progress
 
-_MOST_EXAMPLES = 18_000
+_FEATURE_NAMES: FeatureNames = {"needs-info dense": DENSE_FEATURES}
+_MOST_EXAMPLES = 20_000
 _HALF_LIFE = 12_000  # examples
 _INVERSE_PENALTY = 0.15  # scikit-learn's C
 # Beside words of unit length: each standardised feature's scale, and the embedding's.
@@ -60,15 +61,15 @@ class NeedsInfoModel(Struct, frozen=True):
         positions = np.arange(len(data.examples))[-_MOST_EXAMPLES:]
         needed = needed_info(features, data.now)
         labels = np.array([example.report.id in needed for example in examples], bool)
-        names, base_rate = {"dense": DENSE_FEATURES}, float(labels.sum() + 1) / (len(labels) + 2)
+        base_rate = float(labels.sum() + 1) / (len(labels) + 2)
         split = data.split(positions)
         fewest = min(_rarer(labels[split.train]), _rarer(labels[split.held_out]))
         if fewest < MIN_LABELS:
             limit = (
                 f"No percentages yet: people asked for more or gave up on {labels.sum()} of"
-                f" {len(labels)} reports, which is too few to learn from"
+                f" {len(labels)} reports, and {MIN_LABELS} recent and {MIN_LABELS} older are needed"
             )
-            return FitResult(cls(names, base_rate), limit=limit)
+            return FitResult(cls(_FEATURE_NAMES, base_rate), limit=limit)
 
         reports = [example.report for example in examples]
         documents = [example.text.term_counts for example in examples]
@@ -93,14 +94,14 @@ class NeedsInfoModel(Struct, frozen=True):
         assert fitted.held_out  # there are enough labels, as was checked above
         by_component = dense[split.held_out, DENSE_FEATURES.index("component_needs_info_odds")]
         return FitResult(
-            cls(names, base_rate, fitted.model, fitted.calibrators[KIND]),
+            cls(_FEATURE_NAMES, base_rate, fitted.model, fitted.calibrators[KIND]),
             auc_score(fitted.held_out.labels, fitted.held_out.probabilities, by_component),
             fitted.cutoffs,
             base_rates={KIND: float(fitted.held_out.labels.mean())},
         )
 
     def check_features(self, config: Config) -> None:
-        check_feature_names(self.feature_names, {"dense": DENSE_FEATURES})
+        check_feature_names(self.feature_names, _FEATURE_NAMES)
 
     def predict(self, features: FeatureStore, example: Example, query: Query) -> list[Prediction]:
         probability = self.base_rate
