@@ -92,7 +92,9 @@ class _Story:
         if bug and (bug.severity == "enhancement" or self._chance(0.15)):
             report = replace(report, severity=bug.severity)  # the reporter got it right
         if created < self.end - BACKLOG and not self._chance(0.003):
-            report = self._triage(report, bug, original).as_of(self.end)
+            triaged = self._triage(report, bug, original)
+            hopeless = not bug and int(report.id) % 5 < 2  # two in five of the vague ones
+            report = (_give_up(report) if hopeless else triaged).as_of(self.end)
         if bug and not original:
             self.originals.append((bug, report))
         return report
@@ -145,9 +147,6 @@ class _Story:
         if bug and self._chance(0.1):
             resolution = self.random.choice(("WONTFIX", "WORKSFORME"))
             return _close(report, self._after(time, days=20), TRIAGER, resolution)
-        if not bug and self._chance(0.4):
-            report = _edit(report, time, TRIAGER, status="NEEDINFO")
-            return _close(report, time + timedelta(days=14), TRIAGER, "INCOMPLETE")
         if self._chance(0.05):
             return _edit(report, time, TRIAGER, status="CONFIRMED")
         return self._fix(report, time, self._fixer(bug, time))
@@ -179,6 +178,13 @@ class _Story:
 
     def _chance(self, probability: float) -> bool:
         return self.random.random() < probability
+
+
+def _give_up(report: Report) -> Report:
+    """The triager asks for more, and closes the report when no answer comes."""
+    time = report.created + timedelta(days=1)
+    asked = _edit(_comment(report, time, TRIAGER), time, TRIAGER, status="NEEDINFO")
+    return _close(asked, time + timedelta(days=14), TRIAGER, "INCOMPLETE")
 
 
 def _comment(report: Report, time: datetime, author: str | None) -> Report:

@@ -184,7 +184,7 @@ class CorpusIndex:
             row, filed, place, term_counts, lines, title_vector, vector, encoded.mentions, False
         )
 
-    def without_boilerplate(self, text: Text, description: str | None) -> str:
+    def without_boilerplate(self, text: Text, description: str) -> str:
         """Return the text's description without the lines that many older reports hold."""
         common = self._boilerplate(text.lines, text.filed, text.row)
         return "\n".join(line for line, term in terms.lines_of(description) if term not in common)

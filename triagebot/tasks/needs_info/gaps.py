@@ -1,6 +1,7 @@
 """Tells what a report lacks. Where there is doubt, nothing is called missing."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -87,11 +88,12 @@ _CODE = re.compile(
 _LIST = re.compile(r"^(?:\d+[.)]|[-*#$])\s*\w", re.MULTILINE)
 
 
-def examine(report: Report, vocabulary: Vocabulary, unique: str | None = None) -> Findings:
+def examine(
+    report: Report, vocabulary: Vocabulary, without_boilerplate: Callable[[str], str] | None = None
+) -> Findings:
     """Find what the report lacks.
 
-    `unique` is its description without the lines that many of the tracker's reports share, where
-    those are known.
+    `without_boilerplate` takes out of a description the lines that many older reports hold.
     """
     if len(report.summary) + len(report.description or "") > _LONGEST:
         return Findings()
@@ -101,7 +103,9 @@ def examine(report: Report, vocabulary: Vocabulary, unique: str | None = None) -
     # What is attached or linked may hold anything that the text lacks.
     if _ELSEWHERE.search(lower) or _is_no_bug(report, lower, vocabulary):
         return Findings()
-    unique_text = text if unique is None else f"{report.summary}\n{own_text(unique)}"
+    unique_text = text
+    if without_boilerplate and report.description:
+        unique_text = f"{report.summary}\n{own_text(without_boilerplate(report.description))}"
     size, has_code = count_telling_words(unique_text), _has_code(text, report)
     is_empty = size < _FEWEST_WORDS and not has_code
     if is_empty:  # then the rest is a form, whose prompts tell nothing

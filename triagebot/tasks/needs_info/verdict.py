@@ -1,5 +1,7 @@
 """Turns what a report lacks into a prediction's value and reasons."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from triagebot.features.context import record_of
@@ -43,5 +45,5 @@ def _findings(features: FeatureStore, example: Example, query: Query) -> Finding
     if len(record_of(features, example, example.scopes[Scope.REPORTER], EventType.FIXED)):
         return Findings()  # a developer knows what the team needs
     report = replace(report, description=description)
-    unique = features.index.without_boilerplate(example.text, description)
-    return examine(report, features.config.vocabulary, unique)
+    without_boilerplate = partial(features.index.without_boilerplate, example.text)
+    return examine(report, features.config.vocabulary, without_boilerplate)
