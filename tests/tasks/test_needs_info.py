@@ -1,6 +1,7 @@
 """The missing-information task, from a tracker's history to the queue and the comment."""
 
 import json
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -12,6 +13,8 @@ from tests.models.trackers import day, engine_for, report, trained
 from tests.service.bots import Bot
 from triagebot.clock import wall_clock
 from triagebot.demo.sample import DEVELOPERS, generate
+from triagebot.evaluation.live import live_accuracy
+from triagebot.storage.history import History
 from triagebot.tasks.needs_info.labels import needed_info
 
 STORY = generate(1400, end=wall_clock().replace(microsecond=0) - timedelta(hours=1))
@@ -108,7 +111,9 @@ def test_live_accuracy_does_not_count_a_request_that_was_answered_as_wrong(tmp_p
         replace(reports[2], resolution="FIXED", resolved=later, comments=(reply,)),
     )
     bot.command("sync")
-    assert "1 of 2 right" in bot.command("status").stdout
+    with closing(History(bot.config.state_dir)) as history, bot.ledger() as ledger:
+        tallies = live_accuracy(bot.config, history, ledger, wall_clock())
+    assert {str(t) for t in tallies if t.section == "empty reports"} == {"1 of 2 right (50%)"}
 
 
 def test_follow_ups_the_trackers_own_form_and_the_reporters_record_are_read(tmp_path):
