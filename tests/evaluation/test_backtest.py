@@ -269,11 +269,11 @@ def test_a_setting_is_called_better_only_beyond_its_interval(lows, verdict):
     assert sheet.rows[0][sheet.headers.index("Verdict")].text == verdict
 
 
-@pytest.mark.parametrize("disabled", [{"fixers"}, {"duplicates", "severity", "fixers"}], ids=len)
+@pytest.mark.parametrize("disabled", [{"fixers"}, set(TASKS)], ids=len)
 def test_a_disabled_section_has_no_figures(tmp_path, disabled):
     config = stored(tmp_path, FEW)
     off = (TASKS[name].Settings(enabled=False) for name in disabled)
     run = backtest(config.with_settings(*off), END, last=20, trainings=1)
     found = findings_of(run)
-    assert set(found.tasks) == {"duplicates", "severity", "fixers"} - disabled
+    assert set(found.tasks) == TASKS.keys() - disabled
     assert "Fixer in the top 5" not in page(run, found, END)

@@ -66,7 +66,7 @@ def test_a_dry_run_prints_the_comments_for_reports_that_follow_an_import(bot, st
     run_once(bot.config, lambda: wall_clock() + timedelta(days=3650), printed.append)
     (comment,) = (text for text in printed if text.startswith(f"=== {story.duplicate.name}:"))
     assert "Who could fix it" in comment  # those who were active at the time
-    assert (bot.health(wall_clock()).reports, bot.commented()) == (603, [])
+    assert (bot.health(wall_clock()).reports, bot.commented()) == (604, [])
 
 
 def test_a_single_poll_tells_of_reports_that_are_still_in_their_wait(bot, story):
@@ -195,7 +195,7 @@ def test_the_schedule_says_when_it_overrides_the_config(bot):
 
 def test_sync_counts_what_it_read(bot, story):
     bot.file(*story.arrivals)
-    assert bot.command("sync").stdout.startswith("3 added, 0 updated")
+    assert bot.command("sync").stdout.startswith("4 added, 0 updated")
     assert bot.commented() == []
 
 

@@ -113,7 +113,9 @@ def test_a_long_summary_is_cut():
 
 @pytest.mark.parametrize("section", ["duplicates", "severity", "fixers"])
 def test_a_section_can_be_switched_off(section):
-    assert list(plan(settings={section: {"enabled": False}}).left_out) == [section]
+    assert plan(settings={section: {"enabled": False}}).left_out.keys() - plan().left_out == {
+        section
+    }
 
 
 def test_a_precision_that_never_held_keeps_the_section_off():
@@ -214,7 +216,7 @@ def test_below_even_odds_nothing_is_likely_and_nothing_is_changed(chance):
         severity=hint("critical", chance),
         fixers=(fixer("ann", chance),),
     )
-    assert not made.left_out
+    assert made.by_task.keys() == PREDICTIONS.keys()
     counts = len(shown(made, "likely")), len(shown(made, "similar")), len(made.actions)
     assert counts == ((1, 0, 4) if chance == 0.5 else (0, 1, 0))
 
