@@ -123,7 +123,7 @@ def test_the_page_stands_alone_and_markup_stays_text(whole):
     Reader().feed((whole.folder / "page.html").read_text())
     assert not {"img", "script", "link"} & set(tags)
     assert not {"src", "href", "onerror"} & attributes
-    assert tags.count("figure") == 9
+    assert tags.count("figure") == 3 * len(TASKS)
     assert any(text.startswith(f"{MARKUP} / ") for text in texts)  # a component
     assert any(text.endswith(MARKUP) for text in texts)  # a summary
     assert {"Fixers: right", "Fixers: wrong"} <= set(texts)
@@ -191,7 +191,7 @@ def test_a_history_with_no_outcomes_still_gets_its_findings(tmp_path):
     bare = [replace(report.as_filed(), severity=None, created=END) for report in FEW[:80]]
     run = backtest(stored(tmp_path, bare), END, last=0.25, trainings=1)
     found = findings_of(run)
-    assert [scores.reports for scores in found.tasks.values()] == [0, 0, 0]
+    assert [scores.reports for scores in found.tasks.values()] == [0, 0, 0, 20]
     assert "Too few reports to draw" in page(run, found, END)
 
 

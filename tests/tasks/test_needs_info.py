@@ -96,9 +96,8 @@ def test_a_likely_report_is_in_the_queue_and_the_backtest_but_gets_no_comment(tm
 
 def test_a_site_may_have_the_comment_ask_wherever_something_is_missing(tmp_path):
     vague = [r for r in STORY.reports if r.resolution == "INCOMPLETE"][-5:]
-    lacking = [
-        replace(STORY.vague, id=f"9{r.id}", summary=f"{r.summary}, and it crashes") for r in vague
-    ]
+    new = replace(STORY.vague, description="It is hard to describe.")
+    lacking = [replace(new, id=f"9{r.id}", summary=f"{r.summary}, and it crashes") for r in vague]
     bot = run(tmp_path, *STORY.reports, *lacking, **OTHERS_OFF, needs_info__ask_precision=0.2)
     assert comments(bot) and all("a log or stack trace" in text for text in comments(bot).values())
 
