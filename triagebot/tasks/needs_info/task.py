@@ -6,13 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from adapters.report import Person
+from adapters.report import Person, Report
+from adapters.triaging import Intent
 from triagebot.config import Config
 from triagebot.features.outcomes import Outcome
 from triagebot.ml.card import ModelCard
 from triagebot.storage.predictions import Prediction
 from triagebot.tasks.interface import CommentSection, Task, TaskModel, details
 from triagebot.tasks.needs_info.gaps import KIND, Value
+from triagebot.tasks.needs_info.request import draft_request, request_for
 from triagebot.tasks.needs_info.settings import TEMPLATE, NeedsInfoSettings
 from triagebot.tasks.selection import Context, Line, Selection, Skipped
 
@@ -32,6 +34,7 @@ class NeedsInfoTask(Task):
     name = "needs_info"
     Settings = NeedsInfoSettings
     template = TEMPLATE
+    verb = "ask"
 
     def model_class(self) -> type[TaskModel]:
         from triagebot.tasks.needs_info.model import NeedsInfoModel
@@ -66,8 +69,7 @@ class NeedsInfoTask(Task):
             unlikely = context.card.why_not(KIND, settings.precision, best.probability)
             return Skipped(why, [line] if best.value == Value.EMPTY or not unlikely else [])
         # The reporter is asked a question, and not told the odds that their report is poor.
-        text = best.reasons[0].public or ""
-        request = replace(line, text=text, probability=None, why=None, worth=_WORTH)
+        request = replace(line, text=_request(best), probability=None, why=None, worth=_WORTH)
         return Selection([request], queue_lines=[line], too_vague=best.value == Value.EMPTY)
 
     def judge(self, prediction: Prediction, outcome: Outcome) -> bool | None:
@@ -81,6 +83,12 @@ class NeedsInfoTask(Task):
     def describe(self, prediction: Prediction, people: Mapping[str, Person]) -> str:
         return "people will ask for more, or give up"
 
+    def intent(self, prediction: Prediction, report: Report) -> Intent | None:
+        return Intent("ask", _request(prediction))
+
+    def draft(self, report: Report, config: Config) -> str:
+        return draft_request(report, config.vocabulary)
+
     def to_json(self, predictions: Sequence[Prediction], lines: Sequence[Line]) -> object:
         request = lines[0].text if lines else None
         found = ({"value": p.value, **details(p), "request": request} for p in predictions)
@@ -88,6 +96,10 @@ class NeedsInfoTask(Task):
 
     def queue_json(self, hints: list[dict[str, Any]]) -> dict[str, object]:
         return {self.name: next(iter(hints), None)}
+
+
+def _request(prediction: Prediction) -> str:
+    return next((r.public for r in prediction.reasons if r.public), request_for(()))
 
 
 def _why_not_ask(prediction: Prediction, context: Context) -> str | None:
