@@ -12,6 +12,7 @@ from triagebot.evaluation.live import live_accuracy
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import Decision
+from triagebot.storage.ledger.feedback import Feedback
 
 THEN = datetime(2026, 3, 2, tzinfo=UTC)
 LATER = THEN + timedelta(hours=1)
@@ -35,7 +36,7 @@ def assigned(name, who):
     return {"assignee": name, "history": (Change(time=THEN, who=who, field="assignee", new=name),)}
 
 
-def tallies(folder, shown, fields, days, state="answered"):
+def tallies(folder, shown, fields, days, state="answered", feedback=()):
     def report(id, **fields):
         usual = {"reporter": "rita", "severity": "normal", "history": ()}
         return Report(id=id, created=THEN, summary="A bug", **usual | fields)
@@ -46,6 +47,8 @@ def tallies(folder, shown, fields, days, state="answered"):
             [report("1"), report("2", duplicate_of="1"), report("3"), report("9", **fields)]
         )
         ledger.decisions.record(Decision(id="9", time=THEN, state=state, shown=shown))
+        for one in feedback:
+            ledger.feedback.add(one)
         found = live_accuracy(make_config(), history, ledger, THEN + timedelta(days=days), ["pool"])
     return [tally for tally in found if tally.right or tally.wrong or tally.undecided]
 
@@ -104,3 +107,18 @@ def test_it_imports_nothing_heavy():
     probe = "import sys, triagebot.evaluation.live; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert not {"numpy", "torch", "rich", "structlog"} & set(loaded)
+
+
+@pytest.mark.parametrize(("undone", "wrong"), [(None, 1), (LATER, 0)])
+def test_a_rejection_counts_as_wrong_at_once(tmp_path, undone, wrong):
+    rejection = Feedback(
+        id="9",
+        time=LATER,
+        who="tess",
+        verb="reject",
+        batch="1",
+        task="duplicates",
+        prediction=duplicate("1"),
+        undone=undone,
+    )
+    assert tallies(tmp_path, LIKELY, {}, 1, feedback=[rejection])[0].wrong == wrong

@@ -69,3 +69,13 @@ def test_an_unclear_name_or_date_is_refused(triager, name, until, error):
         triager.run("people", "away", name, "--until", until)
     with closing(Ledger(triager.folder / "state")) as ledger:
         assert not ledger.absences.at(wall_clock())
+
+
+def test_an_absence_can_start_later(triager):
+    name = next(name for name, why in why_not(triager).items() if not why)
+    assert "is not suggested: away" in triager.run(
+        "people", "away", name, "--from", "1w", "--until", "2w"
+    )
+    assert not why_not(triager)[name]
+    with pytest.raises(UserError, match="must come before"):
+        triager.run("people", "away", name, "--from", "3w", "--until", "2w")

@@ -10,6 +10,7 @@ from html import unescape
 
 import pytest
 
+from adapters.report import Person
 from triagebot.clock import wall_clock
 from triagebot.errors import UserError
 from triagebot.triage.queue import Entry
@@ -170,3 +171,41 @@ def test_a_report_that_turned_private_is_shown_nowhere_even_before_a_sync(
     assert sample.duplicate.summary in shown
     assert sample.original.summary not in shown and sample.severe.summary not in shown
     assert {file.stat().st_mode & 0o777 for file in files} == {0o600}
+
+
+def test_every_row_has_the_best_three_and_its_people(triager, sample):
+    entries = triager.json("queue", "--since", "1h")
+    assert {entry["id"] for entry in entries} >= {report.id for report in sample.arrivals}
+    assert len(entries) < len(triager.json("queue"))
+    (vague,) = (entry for entry in entries if entry["id"] == sample.vague.id)
+    assert not vague["fixers"]
+    assert [len(vague["best"][task]) for task in ("duplicates", "severity", "fixers")] == [3, 3, 3]
+    assert (vague["status"], vague["reporter"]) == ("NEW", sample.vague.reporter)
+
+
+def test_stored_suggestions_need_no_model_and_go_with_a_purge(triager, sample, monkeypatch):
+    first = triager.json("queue")
+    with monkeypatch.context() as patch:
+        patch.delattr("triagebot.tasks.engine.Engine")
+        assert triager.json("queue") == first
+    triager.file("9001", sample.vague, summary="Okapi stampede in the export dialog")
+    triager.file("9002", sample.vague, summary="Export dialog shows an okapi")
+    triager.run("sync")
+    assert "okapi" in triager.run("queue", "--json")
+    triager.amend("9001", restricted=True)
+    triager.amend("9002", summary="Export dialog shows an animal", restricted=True)
+    triager.run("sync")
+    files = (path for path in (triager.folder / "state").rglob("*") if path.is_file())
+    assert not any(b"okapi" in path.read_bytes().lower() for path in files)
+
+
+def test_someone_whose_account_was_disabled_is_no_longer_offered(triager, monkeypatch):
+    def offered():
+        return {hint["name"] for e in triager.json("queue") for hint in e["best"]["fixers"]}
+
+    name = min(offered())
+    monkeypatch.setattr(
+        "adapters.local.LocalTracker.people",
+        lambda _, names: [Person(other, enabled=other != name) for other in names],
+    )
+    assert name not in offered()

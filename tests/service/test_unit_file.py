@@ -9,6 +9,9 @@ import pytest
 UNIT = Path(__file__).parents[2] / "deploy" / "triagebot@.service"
 CTL = runpy.run_path(str(UNIT.with_name("triagebotctl")))
 
+PAGE = UNIT.with_name("triagebot-page@.service")
+
+both_units = pytest.mark.parametrize("source", [UNIT, PAGE], ids=["daemon", "page"])
 needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
 
 
@@ -17,19 +20,28 @@ def analyze(*words):
 
 
 @needs_systemd
-def test_systemd_finds_no_fault(tmp_path):
+@both_units
+def test_systemd_finds_no_fault(tmp_path, source):
     # The check wants the program to exist.
-    unit = tmp_path / UNIT.name
-    unit.write_text(UNIT.read_text().replace("/opt/triagebot/bin/triagebot", sys.executable))
+    unit = tmp_path / source.name
+    unit.write_text(source.read_text().replace("/opt/triagebot/bin/triagebot", sys.executable))
     verified = analyze("verify", unit)
     assert verified.returncode == 0, verified.stderr
-    assert "triagebot@" not in verified.stderr  # an unknown setting is only a warning
+    assert source.stem not in verified.stderr  # an unknown setting is only a warning
 
 
 @needs_systemd
-def test_the_exposure_is_at_most_two():
-    rated = analyze("security", "--offline=true", "--threshold=20", UNIT)
+@both_units
+def test_the_exposure_is_at_most_two(source):
+    rated = analyze("security", "--offline=true", "--threshold=20", source)
     assert rated.returncode == 0, rated.stdout + rated.stderr
+
+
+def test_the_page_has_the_daemons_sandbox_and_not_its_key():
+    daemon, page = (unit.read_text().partition("# No privileges")[2] for unit in (UNIT, PAGE))
+    only_the_daemons = {line for line in daemon.splitlines() if line not in page and line[0] != "#"}
+    assert only_the_daemons == {"SystemCallFilter=setpriority sched_setaffinity mbind"}
+    assert "LoadCredential" not in PAGE.read_text()
 
 
 def test_a_reload_signals_the_daemon_and_then_checks_the_config():

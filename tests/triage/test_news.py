@@ -1,6 +1,5 @@
 """A comment is news: what it says of copies, fixes, bursts, levels and names."""
 
-from triagebot.ml.card import Cutoff
 from datetime import timedelta
 
 import pytest
@@ -12,6 +11,7 @@ from tests.configs import make_config
 from tests.predictions import duplicate, fixer, hint
 from tests.triage.bot import ALL_ACTIONS, CLAIMS, card
 from tests.triage.test_policy import NOW, OTHERS, REPORT, plan, shown
+from triagebot.ml.card import Cutoff
 from triagebot.storage.predictions import Prediction, Reason
 from triagebot.triage.comment import render
 

@@ -5,6 +5,7 @@ import requests
 from prometheus_client.parser import text_string_to_metric_families
 from structlog.testing import capture_logs
 
+from adapters.settings import KEY_VARIABLE
 from tests.fakes.sites import only
 from tests.web.desk import TEXT
 from triagebot.errors import UserError
@@ -127,7 +128,10 @@ def test_attempts_are_limited_and_a_sign_in_ends(desk, monkeypatch):
 
 
 @trackers
-def test_the_key_is_in_no_file_cookie_address_or_log(site, desk):
+def test_the_key_is_in_no_file_cookie_address_or_log(site, desk, monkeypatch):
+    monkeypatch.delenv(KEY_VARIABLE)  # as under systemd, the page cannot read the bot's key
+    monkeypatch.setattr(desk, "sync", lambda: None)
+    desk.configure(tracker__api_key_file="$CREDENTIALS_DIRECTORY/api-key")
     with capture_logs() as logs:
         client = desk.start().client()
         assert client.decide(desk.copy, "assign", desk.fixer)["state"] == "done"

@@ -35,7 +35,8 @@ def test_live_for_the_page_alone_the_bot_writes_nothing(site, desk):
 
 
 @bugzilla
-def test_decisions_are_recorded_and_outside_the_cap(site, desk):
+def test_decisions_are_recorded_and_outside_the_cap(site, desk, monkeypatch):
+    monkeypatch.setattr("triagebot.cli.triage.wall_clock", lambda: site.now() + timedelta(hours=1))
     desk.configure(answer__writes_per_hour=1)
     client = desk.start().client()
     assert client.decide(desk.copy, "assign", desk.fixer)["state"] == "done"

@@ -19,7 +19,6 @@ from triagebot.ml.card import ModelCard
 from triagebot.storage.history import History
 from triagebot.storage.ledger.feedback import Rejected
 from triagebot.storage.predictions import Suggestion
-from triagebot.tasks.interface import Task
 from triagebot.tasks.model import Model
 from triagebot.tasks.registry import enabled_tasks
 
@@ -77,18 +76,15 @@ class Engine:
         now: datetime | None = None,
         top: int = 10,
         added: str = "",
-        tasks: Sequence[Task] | None = None,
-        as_of: datetime | None = None,
     ) -> Suggestion:
         """Answer at `now`, by default at the filing. Nothing that happened later is used.
 
-        `added` is what the reporter wrote since, which is read and not kept. By default, all the
-        enabled tasks answer, and their features are `as_of` the filing.
+        `added` is what the reporter wrote since, which is read and not kept.
         """
         if self._model is None or self.version is None:
             raise UserError("there is no model for this config yet: run `triagebot train`")
         moment = max(now or report.created, report.created)
-        suggestion = self._model.suggest(self.features, report, moment, top, added, tasks, as_of)
+        suggestion = self._model.suggest(self.features, report, moment, top, added)
         return replace(suggestion, model=self.version)
 
     def accounts(self, now: datetime) -> Accounts:

@@ -69,14 +69,12 @@ class Model:
         now: datetime,
         top: int,
         added: str = "",
-        tasks: Sequence[Task] | None = None,
-        as_of: datetime | None = None,
     ) -> Suggestion:
-        """Answer with the tracker `as_of` a moment, by default the filing, as in training."""
-        example = features.example(report.with_text(added), (as_of or report.created).timestamp())
+        """Answer with the tracker as it stood at the filing, which is all that training sees."""
+        example = features.example(report.with_text(added), report.created.timestamp())
         predictions: dict[str, tuple[Prediction, ...]] = {}
         # One may have been disabled since the training.
-        for task in tasks or enabled_tasks(features.config):
+        for task in enabled_tasks(features.config):
             if (model := self.by_task.get(task.name)) is not None:
                 read = {name: predictions.get(name, ()) for name in task.reads}
                 query = Query(report, now, top, read)

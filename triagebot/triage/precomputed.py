@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from adapters.report import Report
 from triagebot.config import Config
@@ -37,15 +36,8 @@ _decode = msgspec.msgpack.Decoder(Precomputed).decode
 
 
 def precompute(engine: "Engine", config: Config, report: Report, now: datetime) -> Precomputed:
-    """For an old report, who should take it is answered as of now: those of its day have left."""
-    tasks, top = enabled_tasks(config), policy.depth(config)
-    suggestion = engine.suggest(report, now=now, top=top)
-    assigning = [task for task in tasks if task.verb == "assign"]
-    if assigning and now - report.created > config.web.stale_after:
-        needed = [t for t in tasks if any(t is a or t.name in a.reads for a in assigning)]
-        today = engine.suggest(report, now=now, top=top, tasks=needed, as_of=now)
-        current = {task.name: today.of(task.name) for task in assigning}
-        suggestion = replace(suggestion, predictions=suggestion.predictions | current)
+    suggestion = engine.suggest(report, now=now, top=policy.depth(config))
+    assigning = [task for task in enabled_tasks(config) if task.verb == "assign"]
     names = {report.assignee, *(p.value for task in assigning for p in suggestion.of(task.name))}
     accounts = engine.accounts(now)
     return Precomputed(suggestion, {n: accounts[n] for n in names if n and n in accounts})
@@ -57,7 +49,7 @@ class PrecomputedStore:
     def __init__(self, config: Config, history: History, card: ModelCard) -> None:
         self._config, self._history = config, history
         parts = config.vocabulary, *(config.get(task.Settings) for task in enabled_tasks(config))
-        settings = repr((card.trained, config.web.stale_after, parts))
+        settings = repr((card.trained, parts))
         self._model = blake2b(settings.encode(), digest_size=8).hexdigest()
 
     def numbers(self, now: datetime, lasting: timedelta = LASTS) -> dict[str, int]:

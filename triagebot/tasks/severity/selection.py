@@ -1,8 +1,9 @@
 """Chooses what a comment says about the severity, and the edit that follows."""
 
-from msgspec import structs
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+
+from msgspec import structs
 
 from adapters.edit import Edit
 from triagebot.config.vocabulary import among
