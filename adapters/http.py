@@ -27,6 +27,11 @@ def is_get(request: PreparedRequest) -> bool:
     return request.method == "GET"
 
 
+def this_hour() -> int:
+    """Return a number that changes hourly. As an argument, it makes a cached answer expire."""
+    return int(time.monotonic() // 3600)
+
+
 class Transport(HTTPAdapter):
     """Returns API replies, 4xx included. Anything else raises `Unavailable`, with no chain.
 

@@ -75,6 +75,7 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     component: str | None = None
     type: str | None = None
     reporter: str | None = None
+    filed_by: str | None = None  # who filed it on the reporter's behalf
     severity: str | None = None
     priority: str | None = None
     version: str | None = None

@@ -23,6 +23,8 @@ class TrackerSettings(Section):
     # A snapshot may be years old, so a dry run answers each report as of its own time.
     is_snapshot: ClassVar[bool] = False
     label_term: ClassVar[str] = "label {}"  # what the tracker's users call a label
+    # Raised when the adapter reads reports differently, so that the next sync reads them again.
+    reader_version: ClassVar[int] = 0
 
     kind: str = ""
     url: str = ""

@@ -172,6 +172,17 @@ class ListsPlaces(Protocol):
 
 
 @runtime_checkable
+class ListsSeverities(Protocol):
+    """Lets the bot rank a site's own levels without `vocabulary.severities`."""
+
+    def severity_scale(self) -> Sequence[str]:
+        """Return the levels of the field that plays severity, in the tracker's order.
+
+        The list is empty if the tracker does not tell. The bot leaves out what is no severity.
+        """
+
+
+@runtime_checkable
 class ListsComments(Protocol):
     """Lets the bot notice a second daemon, and undo what an earlier account of its wrote."""
 

@@ -17,6 +17,7 @@ _SPELLINGS = {
     "component": "components",
     "type": "bugtype issuetype",
     "reporter": "creator reportedby",
+    "filed_by": "filedby",
     "severity": "bugseverity sev",
     "priority": "pri",
     "platform": "repplatform hardware",

@@ -1,10 +1,10 @@
-"""What `triagebot doctor` asks of Jira. Nothing here writes."""
+"""What `triagebot doctor` asks of Jira. Nothing here changes an issue."""
 
 from collections.abc import Callable, Collection
 from functools import partial
 
 from adapters.jira import jql
-from adapters.jira.connection import Connection
+from adapters.jira.connection import Connection, MissingScope
 from adapters.jira.issues import Issues
 from adapters.jira.projects import HINT, Projects
 from adapters.jira.settings import JiraSettings
@@ -44,6 +44,8 @@ class Checks:
                 findings.append(_finding(f"fields in {key}", partial(self._screen, key, on_screen)))
         if not self._settings.products:
             findings.append(_finding("rights in some project", partial(self._rights, None, edits)))
+        if self._jira.through_gateway and not self._jira.anonymous:
+            findings.append(_finding("token", self._write_scope))
         if "link" in edits:
             findings.append(_finding("link type", self._link_type))
         if self._settings.query:
@@ -56,6 +58,8 @@ class Checks:
     def _project(self, key: str) -> str:
         try:
             project = self._projects.get(key)
+        except MissingScope:
+            raise
         except Refused:
             raise Refused(f"not found: {HINT}") from None
         if project["key"] != key:
@@ -74,6 +78,16 @@ class Checks:
                 f"the account lacks {_spelt(missing)}: grant that in the permission scheme"
             )
         return _spelt(needed)
+
+    def _write_scope(self) -> str:
+        """No route lists a token's scopes. The gateway checks them before Jira finds no issue 0."""
+        try:
+            self._jira.send("POST", "issue/0/comment", {"body": ""})
+        except MissingScope:
+            raise
+        except Refused:
+            pass
+        return "has the scope write:jira-work"
 
     def _screen(self, key: str, edits: Collection[str]) -> str:
         """Screens differ by issue type and status, so the newest open issue stands in for all."""

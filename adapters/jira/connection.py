@@ -24,6 +24,8 @@ PAGE_SIZE = 100  # Cloud gives no more once a real field is asked for
 LONGEST_GET = 2000  # characters of JQL that surely fit in a URL of 8,192 bytes
 GATEWAY = "/ex/jira/"  # in the address that Cloud's scoped tokens must use
 
+# Cloud then names statuses, types and priorities as its changelog does. Data Center ignores it.
+_IN_ENGLISH = {"Accept-Language": "en", "X-Force-Accept-Language": "true"}
 _READS_BY_POST = ("/search", "/search/jql", "/bulkfetch")
 
 
@@ -33,6 +35,10 @@ class Hidden(Refused):
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
+
+
+class MissingScope(Refused):
+    """The gateway turned the request away, because the token's scopes do not cover it."""
 
 
 class _Client(JIRA):
@@ -65,6 +71,15 @@ class Connection:
         return self._key is None
 
     @property
+    def refusals(self) -> tuple[type[TrackerError], ...]:
+        """The errors by which Jira keeps something from this caller. To a stranger it says 401."""
+        return (Refused, LoginFailed) if self.anonymous else (Refused,)
+
+    @property
+    def through_gateway(self) -> bool:
+        return GATEWAY in self._url
+
+    @property
     def cloud(self) -> bool:
         return self.client.deploymentType == "Cloud"
 
@@ -74,6 +89,7 @@ class Connection:
         client = _Client(self._url, get_server_info=False, max_retries=0, logging=False)
         Transport(self._settings, is_read=_is_read, sign=self._sign).install(client._session)
         client._session.hooks["response"].append(self._screen)
+        client._session.headers.update(_IN_ENGLISH)
         client.deploymentType = self._deployment(client)
         self._authorize(basic=client.deploymentType == "Cloud")
         return client
@@ -81,7 +97,7 @@ class Connection:
     @cached_property
     def site_url(self) -> str:
         """Where people browse, which the gateway's address is not."""
-        return str(self.client.server_info()["baseUrl"]) if GATEWAY in self._url else self._url
+        return str(self.client.server_info()["baseUrl"]) if self.through_gateway else self._url
 
     def check_login(self) -> str | None:
         """Jira takes a bad key for no key, and then answers with less, or with nothing."""
@@ -127,7 +143,7 @@ class Connection:
 
     def _deployment(self, client: JIRA) -> Any:
         """Asked without the key where possible, since the answer says how to present it."""
-        if GATEWAY in self._url:
+        if self.through_gateway:
             return "Cloud"
         with suppress(LoginFailed, Refused):  # only Data Center can be closed to strangers
             about = client.server_info()
@@ -170,15 +186,21 @@ class Connection:
         about_login = urlsplit(reply.url).path.endswith("/myself")
         if status == 401 and not self._authorization:
             return LoginFailed(f"Jira wants a login for this: set ${KEY_VARIABLE}")
+        gateway = self._gateway_message(reply)
+        if gateway and "scope" in gateway.casefold():
+            kind = LoginFailed if about_login else MissingScope
+            scope = _scope_for(reply.request)
+            return kind(f'Atlassian said "{gateway}": make a token that has the scope {scope}')
         if about_login and status in (401, 403):
-            return self._login_failure()
+            return self._login_failure(gateway)
         if about_login or (status == 404 and reason is None):
             return Unavailable(
                 f"{self._url} answered HTTP {status}, unlike Jira: check tracker.url"
             )
         if self._authorization:
             self.check_login()  # a dead key can look like any refusal, and a refusal like a 401
-        message = f"Jira refused (HTTP {status}): {reason or 'check the rights with `doctor`'}"
+        said = reason or gateway or "check the rights with `doctor`"
+        message = f"Jira refused (HTTP {status}): {said}"
         hidden = status in (403, 404) and reason is not None
         return Hidden(message, status) if hidden else Refused(message)
 
@@ -188,13 +210,22 @@ class Connection:
         if not isinstance(body, dict) or not body.keys() & {"errorMessages", "errors"}:
             return None
         parts = [*(body.get("errorMessages") or ()), *dict(body.get("errors") or {}).values()]
-        words = " ".join(map(str, parts))
+        return self._quotable(" ".join(map(str, parts)))
+
+    def _gateway_message(self, reply: Response) -> str | None:
+        """Return the words of the gateway before Jira, which knows nothing about any issue."""
+        body = _json(reply)
+        said = body.get("message") if isinstance(body, dict) else None
+        return self._quotable(str(said)) if said else None
+
+    def _quotable(self, words: str) -> str:
         return one_line(words.replace(self._key, "...") if self._key else words)[:300]
 
-    def _login_failure(self) -> LoginFailed:
+    def _login_failure(self, said: str | None = None) -> LoginFailed:
+        quoted = f' ("{said}")' if said else ""
         return LoginFailed(
-            f"Jira does not accept the key: put a current token in ${KEY_VARIABLE} (on Cloud an"
-            " API token of tracker.user, on Data Center a personal access token)"
+            f"Jira does not accept the key{quoted}: put a current token in ${KEY_VARIABLE} (on"
+            " Cloud an API token of tracker.user, on Data Center a personal access token)"
         )
 
 
@@ -215,6 +246,12 @@ def issue_path(id: str) -> str:
 
 def _is_read(request: PreparedRequest) -> bool:
     return request.method == "GET" or request.path_url.endswith(_READS_BY_POST)
+
+
+def _scope_for(request: PreparedRequest) -> str:
+    if urlsplit(request.path_url).path.endswith(("/myself", "/user/bulk")):
+        return "read:jira-user"
+    return "read:jira-work" if _is_read(request) else "write:jira-work"
 
 
 def _json(reply: Response) -> Any:

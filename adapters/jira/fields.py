@@ -5,11 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from adapters.jira.changelog import Field, history, keys_linked_by
+from adapters.jira.closing import implied_closing, means_duplicate
+from adapters.jira.names import Names, with_one_name_each
 from adapters.jira.values import Json, account, choice, choices, moment, text
 from adapters.markup import is_signed
 from adapters.report import Change, Comment
 
 INTERNAL = "sd.public.comment"  # the comment property by which Service Management hides one
+_EMBEDDED_CHANGES = (40, 100)  # the most that Cloud puts in a search, and in one issue
 
 # Jira's field -> ours, and how to read it. Of several components or versions, the first by name.
 _DIRECT: dict[str, tuple[str, Callable[[Any], Any]]] = {
@@ -30,7 +33,7 @@ _DIRECT: dict[str, tuple[str, Callable[[Any], Any]]] = {
 ACCESS_FIELDS = ("project", "security", "issuerestriction")
 READ_FIELDS = (
     *_DIRECT,
-    *("security", "issuerestriction", "comment", "issuelinks"),
+    *("security", "issuerestriction", "comment", "issuelinks", "creator"),
     *("updated", "resolutiondate", "statuscategorychangedate"),
 )
 
@@ -41,17 +44,21 @@ def report_fields(
     severity_field: str = "",
     readable_groups: Collection[str] = (),
     own_account: str | None = None,
+    names: Names | None = None,
 ) -> dict[str, Any]:
     """Only the fields that the JSON carries.
 
     `severity_field` is a field's id, or its name if the issue comes with `names`. A duplicate
     link that the bot added counts only once the issue is resolved as a duplicate.
     """
+    issue = with_one_name_each(issue, names or {})
     fields = issue["fields"]
     found = {name: read(fields[id]) for id, (name, read) in _DIRECT.items() if id in fields}
     found["id"] = str(issue["id"])
     if "key" in issue:
         found["key"] = issue["key"]
+    if (creator := account(fields.get("creator"))) and creator != found.get("reporter"):
+        found["filed_by"] = creator
     severity = _field(severity_field or "priority", issue.get("names") or {})
     if severity.id in fields:
         found["severity"] = choice(fields[severity.id])
@@ -61,7 +68,7 @@ def report_fields(
         thread = fields["comment"]["comments"]
         found["comments"] = who_spoke(c for c in thread if is_public(c, readable_groups))
     # Part of a changelog would rewind the report to a state that it never had.
-    if issue.get("changelog") and not is_cut_short(issue["changelog"], "histories"):
+    if issue.get("changelog") and not is_partial(issue["changelog"]):
         found["history"] = history(issue, severity)
     if "status" in fields or "resolutiondate" in fields:
         found["resolved"] = _resolved(fields, found.get("history", ()))
@@ -70,6 +77,9 @@ def report_fields(
         found["links"] = tuple(dict.fromkeys(str(other_end(link)["id"]) for link in links))
         signers = {comment.author for comment in found.get("comments", ()) if comment.by_bot}
         found["duplicate_of"] = _original(issue, set(filter(None, {own_account, *signers})))
+    # Where an export leaves the field out, the issue may well have a resolution.
+    if found.get("resolved") and "resolution" in found and not found["resolution"]:
+        found |= implied_closing(found)
     return found
 
 
@@ -101,6 +111,17 @@ def who_spoke(comments: Iterable[Json]) -> tuple[Comment, ...]:
 
 def is_cut_short(page: Json, key: str) -> bool:
     return bool(len(page[key]) < page.get("total", 0))
+
+
+def is_partial(changelog: Json) -> bool:
+    """Tell whether entries may be missing. By Cloud's spec, `total` counts only the page."""
+    entries = changelog["histories"]
+    full_page = "total" in changelog and len(entries) in _EMBEDDED_CHANGES
+    on_cloud = (
+        "accountId" in (entry.get("author") or {}) or any("fieldId" in i for i in entry["items"])
+        for entry in entries
+    )
+    return is_cut_short(changelog, "histories") or (full_page and any(on_cloud))
 
 
 def other_end(link: Json) -> Json:
@@ -137,11 +158,11 @@ def _resolved(fields: Json, changes: Collection[Change]) -> datetime | None:
 def _original(issue: Json, bots: Collection[str]) -> str | None:
     """A link shows only its other end: the duplicate is the one that has an `outwardIssue`."""
     fields = issue["fields"]
-    confirmed = "duplicate" in (choice(fields.get("resolution")) or "").casefold()
+    confirmed = means_duplicate(choice(fields.get("resolution")))
     own = set() if confirmed else keys_linked_by(issue, bots)
     for link in fields["issuelinks"] or ():
-        kind = f"{link['type'].get('name')} {link['type'].get('outward')}".casefold()
+        kind = f"{link['type'].get('name')} {link['type'].get('outward')}"
         original = link.get("outwardIssue")
-        if "duplicate" in kind and original and original.get("key") not in own:
+        if means_duplicate(kind) and original and original.get("key") not in own:
             return str(original["id"])
     return None

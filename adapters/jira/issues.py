@@ -12,11 +12,13 @@ from msgspec.structs import replace
 
 from adapters.jira import jql
 from adapters.jira.changelog import Field
+from adapters.jira.choices import Choices
 from adapters.jira.connection import PAGE_SIZE, Connection, Hidden, issue_path
 from adapters.jira.fields import (
     ACCESS_FIELDS,
     READ_FIELDS,
     is_cut_short,
+    is_partial,
     is_restricted,
     report_fields,
     who_spoke,
@@ -41,6 +43,7 @@ class Issues:
         self._settings = settings
         self._jira = jira
         self._projects = projects
+        self._choices = Choices(jira, projects)
 
     @cached_property
     def severity(self) -> Field:
@@ -59,6 +62,9 @@ class Issues:
             f"tracker.severity_field {self._settings.severity_field!r} "
             + (f"is ambiguous: use {ids}" if found else "is not in Jira: use a field's name or id")
         )
+
+    def severity_scale(self) -> list[str]:
+        return self._choices.in_order(self.severity.id, self._settings.products)
 
     @property
     def wanted(self) -> list[str]:
@@ -173,8 +179,10 @@ class Issues:
                 body["nextPageToken"] = tokens.after(page)
                 if not body["nextPageToken"]:
                     break
-        for issue in issues:
-            issue["changelog"]["histories"] = list(entries[issue["id"]].values())
+            for issue in issues:
+                found, embedded = list(entries[issue["id"]].values()), issue["changelog"]
+                if len(found) >= max(embedded["total"], len(embedded["histories"])):
+                    issue["changelog"] = {"histories": found}
 
     def _complete(self, issue: Json) -> None:
         if self._lacks_changes(issue):
@@ -194,12 +202,13 @@ class Issues:
             severity_field=self.severity.id,
             readable_groups=self._settings.readable_groups,
             own_account=None if self._settings.is_personal else self._jira.me,
+            names=self._choices.names_for(issue),
         )
         return Report(**{"summary": "", **fields})
 
     def _lacks_changes(self, issue: Json) -> bool:
         log = issue.get("changelog")
-        return bool(self._jira.cloud and log and is_cut_short(log, "histories"))
+        return bool(self._jira.cloud and log and is_partial(log))
 
     def _is_restricted(self, issue: Json) -> bool:
         return is_restricted(issue, self._settings.readable_groups)

@@ -1,17 +1,16 @@
 """What Jira's projects are, and what a new issue in one holds."""
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote
 
+from adapters.http import this_hour
 from adapters.jira.connection import Connection
 from adapters.jira.paging import list_all
 from adapters.jira.values import Json, account, choice
-from adapters.tracker import LoginFailed, Refused, TrackerError
+from adapters.tracker import Refused, TrackerError
 
-KEEP_SECONDS = 3600
 KEYS_AT_ONCE = 50
 HINT = "check the keys in tracker.products, and that the account has Browse Projects there"
 
@@ -27,7 +26,7 @@ class Projects:
         self._default_level = lru_cache(1024)(self._read_default_level)
 
     def get(self, key: str) -> Json:
-        return self._project(key, _hour())
+        return self._project(key, this_hour())
 
     def is_service_desk(self, project: Json) -> bool:
         """Takes an issue's `project` field, in which older servers leave the type out."""
@@ -46,7 +45,7 @@ class Projects:
             raise TrackerError(f"Jira shows no project with the key {', '.join(missing)}: {HINT}")
 
     def default_assignee(self, key: str, component: str | None) -> str | None:
-        for entry in self._components(key, _hour()) if component else ():
+        for entry in self._components(key, this_hour()) if component else ():
             if entry["name"] == component and entry.get("realAssigneeType") != "PROJECT_DEFAULT":
                 return account(entry.get("realAssignee"))
         project = self.get(key)
@@ -56,7 +55,18 @@ class Projects:
 
     def default_level(self, key: str, issue_type: str | None, field: str) -> str | None:
         """What the create screen offers in `field`. None if the account may not find out."""
-        return self._default_level(key, issue_type, field, _hour())
+        return self._default_level(key, issue_type, field, this_hour())
+
+    def on_create_screen(self, key: str, issue_type: str | None, field: str) -> Json | None:
+        """Return the create screen's entry for `field`, if the account is shown one."""
+        project = self.get(key)
+        types = [kind["id"] for kind in project.get("issueTypes", ()) if kind["name"] == issue_type]
+        if types and not self._jira.anonymous:
+            with suppress(Refused):  # it takes Create Issues
+                path = f"issue/createmeta/{project['id']}/issuetypes/{types[0]}"
+                entries = list_all(self._jira, path, "fields")
+                return next((entry for entry in entries if entry["fieldId"] == field), None)
+        return None
 
     def _look_up(self, keys: Sequence[str]) -> Iterator[Json]:
         if self._jira.cloud:
@@ -66,7 +76,7 @@ class Projects:
         else:
             for key in keys:
                 with suppress(Refused):
-                    yield self._read_project(key, _hour())
+                    yield self._read_project(key, this_hour())
 
     def _read_project(self, key: str, hour: int) -> Json:
         return dict(self._jira.get(f"project/{quote(key, safe='')}"))
@@ -77,22 +87,12 @@ class Projects:
     def _read_default_level(
         self, key: str, issue_type: str | None, field: str, hour: int
     ) -> str | None:
-        project = self.get(key)
-        types = [kind["id"] for kind in project.get("issueTypes", ()) if kind["name"] == issue_type]
-        if types and not self._jira.anonymous:
-            with suppress(Refused):  # it takes Create Issues
-                path = f"issue/createmeta/{project['id']}/issuetypes/{types[0]}"
-                for entry in list_all(self._jira, path, "fields"):
-                    if entry["fieldId"] == field:
-                        return choice(entry.get("defaultValue"))
+        if entry := self.on_create_screen(key, issue_type, field):
+            return choice(entry.get("defaultValue"))
         if field == "priority" and self._jira.cloud:
-            with suppress(Refused, *([LoginFailed] if self._jira.anonymous else [])):
+            with suppress(*self._jira.refusals):
                 found = self._jira.get(
-                    "priority/search", projectId=project["id"], onlyDefault="true"
+                    "priority/search", projectId=self.get(key)["id"], onlyDefault="true"
                 )
                 return choice(found["values"])
         return None
-
-
-def _hour() -> int:
-    return int(time.monotonic() // KEEP_SECONDS)

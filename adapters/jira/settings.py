@@ -7,6 +7,7 @@ class JiraSettings(TrackerSettings):
     """Jira's own settings. Its `products` are project keys."""
 
     has_url = True
+    reader_version = 1
 
     kind: str = "jira"
     query: str = ""  # JQL that a report must match to be answered

@@ -91,6 +91,10 @@ class JiraTracker:
         )
 
     @expecting_jira()
+    def severity_scale(self) -> list[str]:
+        return self._issues.severity_scale()
+
+    @expecting_jira()
     def url(self, report: Report) -> str | None:
         return report.key and f"{self._jira.site_url}/browse/{quote(report.key, safe='')}"
 

@@ -22,6 +22,7 @@ from tests.fakes.site import KEY, triager_key
 API = re.compile(r"(?:/ex/jira/[\w-]+)?/rest/api/(?:2|latest)/(.+)")
 READS_BY_POST = ("search", "search/jql", "issue/bulkfetch", "changelog/bulkfetch")
 EDITING = ("EDIT_ISSUES", "ASSIGN_ISSUES", "LINK_ISSUES", "TRANSITION_ISSUES")
+SCOPES = ("read:jira-work", "write:jira-work", "read:jira-user")
 FAULTS = {
     "429": (429, {"errorMessages": ["Rate limit exceeded."]}, {"Retry-After": "0"}),
     "503": (503, "<html>Service Unavailable</html>", {}),
@@ -60,6 +61,9 @@ class FakeJira:
         self.off_screen = set()  # field ids
         self.custom_fields = {SEVERITY: "Severity"}
         self.ignores_internal = False
+        self.translations = {}  # into the account's language
+        self.scopes = set(SCOPES)  # of the token, which only the gateway checks
+        self.total_counts_page = False  # in an embedded changelog, as the spec words it
         self.tamper = lambda path, reply: reply  # reply is (status, body, headers)
 
     def settings(self, **changes):
@@ -151,6 +155,9 @@ class FakeJira:
         given = {k: v[0] if len(v) == 1 else v for k, v in parse_qs(url.query).items()}
         given |= json.loads(body or "{}")
         user = self._user(headers)
+        forced = self.data.cloud and headers.get("X-Force-Accept-Language") == "true"
+        english = forced and headers.get("Accept-Language", "").startswith("en")
+        self.data.names = {} if english else self.translations
         if user in self.people:
             return self._dispatch(method, path, user, given)
         kind = "reads" if method == "GET" or path in READS_BY_POST else "writes"
@@ -160,6 +167,8 @@ class FakeJira:
         self.addresses.append(target)
         if (fault := self._faults.get(kind)) in FAULTS:
             return FAULTS[fault]
+        if url.path.startswith("/ex/jira/") and _scope(kind, path) not in self.scopes:
+            return 401, {"code": 401, "message": "Unauthorized; scope does not match"}, {}
         if self.data.cloud and headers.get("Authorization", "").startswith("Bearer"):
             return 403, {"error": "Failed to parse Connect Session Auth Token"}, {}
         status, reply, extra = self._dispatch(method, path, user, given)
@@ -191,6 +200,14 @@ class FakeJira:
                 status, body = reply if isinstance(reply, tuple) else (200, reply)
                 return 204 if reply is None else status, body, headers
         return 404, "<status><message>null for uri</message></status>", headers
+
+
+def _scope(kind, path):
+    if path == "priority/search":
+        return "manage:jira-configuration"
+    if path.startswith(("myself", "user")):
+        return "read:jira-user"
+    return "read:jira-work" if kind == "reads" else "write:jira-work"
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -6,6 +6,24 @@ from datetime import UTC, datetime, timedelta, timezone
 
 ZONE = timezone(timedelta(hours=-8))  # the bot's profile, and so every timestamp
 PRIORITIES = ("Highest", "High", "Medium", "Low", "Lowest")
+# A value's id is its place here. The changelog gives it beside the untranslated name.
+CHOICES = {
+    "priority": PRIORITIES,
+    "status": ("To Do", "In Progress", "Done", "Released", "Cancelled"),
+    "resolution": ("Done", "Won't Do", "Duplicate", "Fixed"),
+    "issuetype": ("Bug", "Task", "Story"),
+}
+CATEGORIES = {"To Do": "new", "Done": "done", "Released": "done", "Cancelled": "done"}
+DUTCH = {
+    **dict(zip(PRIORITIES, ("Hoogste", "Hoog", "Gemiddeld", "Laag", "Laagste"), strict=True)),
+    "To Do": "Te doen",
+    "Done": "Gereed",
+    "Cancelled": "Geannuleerd",
+    "Fixed": "Verholpen",
+    "Duplicate": "Dubbel",
+    "Bug": "Fout",
+    "Task": "Taak",
+}
 SEVERITY = "customfield_10040"
 SEVERITIES = ("Critical", "Major", "Minor")
 LINK_TYPES = {
@@ -50,6 +68,7 @@ class Issue:
     reporter: str
     created: datetime
     updated: datetime
+    creator: str | None = None  # where that is not the reporter
     type: str = "Bug"
     priority: str | None = "Medium"
     severity: str | None = None
@@ -78,6 +97,7 @@ class Data:
         self.cloud = cloud
         self.clock = datetime(2026, 3, 2, 7, 58, tzinfo=UTC)  # two minutes to midnight in ZONE
         self.users = {}
+        self.names = {}  # what the request in hand is shown for a status, type or the like
         self.projects = {"WID": Project("10000"), "GAD": Project("10001")}
         self.issues = {}
         self.links = {}  # id -> (type, inward issue's id, outward issue's id)
@@ -110,8 +130,8 @@ class Data:
                 items.append(self._item(name, old, new))
         self._log(issue, by, items)
 
-    def close(self, issue, by, resolution):
-        self.edit(issue, by, status="Done", resolution=resolution)
+    def close(self, issue, by, resolution, status="Done"):
+        self.edit(issue, by, status=status, resolution=resolution)
         issue.resolved = self.clock if resolution else None
 
     def change_components(self, issue, by, added=(), removed=()):
@@ -172,19 +192,28 @@ class Data:
             json["properties"] = [{"key": k, "value": v} for k, v in comment["properties"].items()]
         return json
 
+    def choice_json(self, field, name):
+        json = name and option(name, CHOICES[field]) | {"name": self.names.get(name, name)}
+        if field == "status":
+            json["statusCategory"] = {"key": CATEGORIES.get(name, "indeterminate")}
+        return json
+
+    def choices_json(self, field):
+        return [self.choice_json(field, name) for name in CHOICES[field]]
+
     def fields_json(self, issue, can_see):
-        category = {"To Do": "new", "Done": "done"}.get(issue.status, "indeterminate")
         fields = {
             "project": self.project_json(issue.project),
             "summary": issue.summary,
             "description": issue.description or None,
-            "issuetype": {"id": "1", "name": issue.type},
+            "issuetype": self.choice_json("issuetype", issue.type),
+            "creator": self.user_json(issue.creator or issue.reporter),
             "reporter": self.user_json(issue.reporter),
             "assignee": self.user_json(issue.assignee),
             "created": stamp(issue.created),
             "updated": stamp(issue.updated),
-            "status": {"name": issue.status, "statusCategory": {"key": category}},
-            "resolution": issue.resolution and {"name": issue.resolution},
+            "status": self.choice_json("status", issue.status),
+            "resolution": self.choice_json("resolution", issue.resolution),
             "resolutiondate": stamp(issue.resolved),
             "labels": issue.labels,
             "components": [{"name": name} for name in issue.components],
@@ -193,7 +222,7 @@ class Data:
             SEVERITY: option(issue.severity, SEVERITIES, "value"),
         }
         if issue.priority:
-            fields["priority"] = option(issue.priority, PRIORITIES)
+            fields["priority"] = self.choice_json("priority", issue.priority)
         if issue.security or self.cloud:
             fields["security"] = issue.security and {"id": "1", "name": issue.security}
         return fields
@@ -212,10 +241,14 @@ class Data:
         return f"{project}-{self._numbers[project]}"
 
     def _item(self, name, old, new):
+        name = "issuetype" if name == "type" else name
         item = {"field": name, "fieldtype": "jira", "fieldId": name, "from": None, "to": None}
         if name == "assignee":
             item |= {"from": old, "to": new}
             old, new = (id and self.users[id].login.title() for id in (old, new))
+        elif name in CHOICES:
+            ids = (value and option(value, CHOICES[name])["id"] for value in (old, new))
+            item |= dict(zip(("from", "to"), ids, strict=True))
         elif name == "severity":
             item |= {"field": "Severity", "fieldtype": "custom", "fieldId": SEVERITY}
         elif name == "labels":

@@ -105,6 +105,8 @@ class Reads:
         json["fields"] = {id: value for id, value in fields.items() if id in wanted or not wanted}
         if "changelog" in self.many("expand"):
             json["changelog"] = embedded(issue.changelog, "histories", changes)
+            if self.site.total_counts_page:
+                json["changelog"]["total"] = len(json["changelog"]["histories"])
             if self.data.cloud:
                 json["changelog"]["histories"] = json["changelog"]["histories"][::-1]
         return json
@@ -202,7 +204,7 @@ class Reads:
         raise Error(404, f"The property with key '{key}' does not exist.")
 
     def screen(self):
-        priorities = [option(name, PRIORITIES) for name in PRIORITIES]
+        priorities = self.data.choices_json("priority")
         severities = [option(name, SEVERITIES, "value") for name in SEVERITIES]
         fields = {
             "summary": {"schema": {"type": "string"}},
@@ -228,14 +230,18 @@ class Reads:
             raise Error(
                 404 if self.data.cloud else 400, "You cannot create issues in this project."
             )
-        default = {"priority": {"defaultValue": option("Medium", PRIORITIES)}}
+        default = {"priority": {"defaultValue": self.data.choice_json("priority", "Medium")}}
         rows = [{"fieldId": id, **f, **default.get(id, {})} for id, f in self.screen().items()]
         return self.page(rows, "fields" if self.data.cloud else "values")
 
     @route("GET", "priority/search", "cloud")
     def priorities(self):
         names = ["Medium"] if self.given.get("onlyDefault") == "true" else PRIORITIES
-        return self.page([option(name, PRIORITIES) for name in names], "values")
+        return self.page([self.data.choice_json("priority", name) for name in names], "values")
+
+    @route("GET", "(priority|status|issuetype)")
+    def choices(self, field):
+        return self.data.choices_json(field)
 
     @route("GET", "project/search", "cloud")
     def projects(self):
@@ -249,7 +255,7 @@ class Reads:
         return self.data.project_json(key) | {
             "lead": self.data.user_json(project.lead or self.site.people[-1]),
             "assigneeType": "PROJECT_LEAD" if project.lead else "UNASSIGNED",
-            "issueTypes": [{"id": "1", "name": "Bug"}],
+            "issueTypes": self.data.choices_json("issuetype"),
         }
 
     @route("GET", "project/([^/]+)/components")

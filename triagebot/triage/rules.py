@@ -87,8 +87,8 @@ def why_no_comment(report: Report, config: Config, participants: Participants) -
 
 
 def visits(report: Report, bots: Collection[str]) -> Iterator[tuple[str | None, datetime, str]]:
-    """Yield who did what when, apart from the reporter and the bot. None is someone unnamed."""
-    ignored = {report.reporter, *report.bot_accounts(bots)}
+    """Yield who did what when, apart from who filed it and the bot. None is someone unnamed."""
+    ignored = {report.reporter, report.filed_by or report.reporter, *report.bot_accounts(bots)}
     acts = [(c.author, c.time, "comment") for c in report.comments]
     acts += [(c.who, c.time, c.field) for c in report.history or () if c.field not in _WATCHING]
     return (act for act in acts if act[0] not in ignored)
