@@ -37,7 +37,11 @@ class Dialect(Enum):
 
     STOCK = "stock"
     MOZILLA = "Mozilla's"
+    HARMONY = "Harmony"  # Mozilla's fork as others run it, and upstream from 5.3 on
     RED_HAT = "Red Hat's"
+
+
+MOZILLAS_API = (Dialect.MOZILLA, Dialect.HARMONY)  # with /whoami, and a header for the key
 
 
 class Rejected(Refused):
@@ -98,8 +102,15 @@ class Api:
 
         return self._call(read)
 
-    def update(self, id: str, changes: dict[str, Any]) -> None:
-        self._call(lambda client: client.update_bugs([int(id)], changes)["bugs"])
+    def update(self, id: str, changes: dict[str, Any]) -> set[str]:
+        """Send the update, and return the names of the fields that the server says it changed."""
+
+        def put(client: Bugzilla) -> set[str]:
+            bugs = client.update_bugs([int(id)], changes)["bugs"]
+            return {name for bug in bugs for name in bug["changes"]}
+
+        changed: set[str] = self._call(put)
+        return changed
 
     def comment(self, id: str, text: str) -> str:
         body = {"comment": text, "is_markdown": False}
@@ -156,6 +167,8 @@ class Api:
         elif host.endswith(".mozilla.org") or re.match(r"\d{8}\.", version):  # 20260812.1
             self._dialect = Dialect.MOZILLA
             self._transport.unstated_pause = MOZILLA_BLOCK
+        elif [int(part) for part in re.findall(r"\d+", version)[:2]] >= [5, 3]:
+            self._dialect = Dialect.HARMONY
         else:
             self._dialect = Dialect.STOCK
 
@@ -165,7 +178,7 @@ class Api:
             return
         if self._dialect is Dialect.RED_HAT:
             request.headers["Authorization"] = f"Bearer {key}"
-        elif self._dialect is Dialect.MOZILLA:
+        elif self._dialect in MOZILLAS_API:
             request.headers["X-BUGZILLA-API-KEY"] = key
         elif self._settings.is_personal:
             jsonrpc.put_key_in_body(request, key)

@@ -1,22 +1,27 @@
 """What a site says about itself: accounts, products, fields and rights."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
+from functools import lru_cache
+from urllib.parse import quote
 
-from adapters.bugzilla.api import NO_SUCH_OBJECT, Api, Dialect
+from adapters.bugzilla.api import MOZILLAS_API, NO_SUCH_OBJECT, Api, Rejected
 from adapters.bugzilla.bugs import batches, each_known
 from adapters.bugzilla.fields import COLUMNS, Json
+from adapters.http import this_hour
 from adapters.report import Person, Report
 from adapters.tracker import Finding, LoginFailed, TrackerError
 
 NAMES_PER_URL = 50
+NO_SEE_ALSO = "this Bugzilla shows no See Also field, so links cannot be made: unset actions.link"
 
 
 def account(api: Api, user: str) -> str | None:
     """Most routes serve a caller whose key got lost on the way as anonymous. These two tell."""
     if not api.key():
         return None
-    if api.dialect() is Dialect.MOZILLA:
+    if api.dialect() in MOZILLAS_API:
         return str(api.get("whoami", "name", str))
     if not user or not api.get("valid_login", "result", bool, login=user):
         raise LoginFailed(
@@ -45,15 +50,31 @@ def _person(name: str, user: Json) -> Person:
     return Person(name, user.get("real_name") or None, enabled=bool(user.get("can_login", True)))
 
 
-def default_assignee(api: Api, report: Report) -> str | None:
-    if not report.product:
-        return None
-    fields = "components.name,components.default_assigned_to"
-    for product in api.get("product", "products", names=report.product, include_fields=fields):
-        for component in product["components"]:
-            if component["name"] == report.component:
-                return component.get("default_assigned_to") or None
-    return None
+class DefaultAssignees:
+    """Keeps each product's for an hour: stock Bugzilla tells them only all at once."""
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._by_component = lru_cache(256)(self._read)
+
+    def of(self, report: Report) -> str | None:
+        if not (report.product and report.component):
+            return None
+        return self._by_component(report.product, this_hour()).get(report.component) or None
+
+    def _read(self, product: str, hour: int) -> dict[str, str | None]:
+        fields = "components.name,components.default_assigned_to"
+        products = self._api.get("product", "products", names=product, include_fields=fields)
+        return {c["name"]: c.get("default_assigned_to") for p in products for c in p["components"]}
+
+
+def levels(api: Api, field: str) -> list[str]:
+    """Return the field's values in the order of its drop-down list."""
+    column = next((column for column, name in COLUMNS.items() if name == field), field)
+    with suppress(Rejected):
+        fields = api.get(f"field/bug/{quote(column, safe='')}", "fields")
+        return [v["name"] for found in fields for v in found.get("values", ()) if v.get("name")]
+    return []
 
 
 def keywords(api: Api) -> set[str]:
@@ -81,6 +102,7 @@ def check(
         Finding("dialect", True, f"{api.dialect().value} Bugzilla"),
         *_check_products(api, products),
         _check_field(api, field),
+        *(_check_see_also(api, products) if "link" in edits else ()),
         *(_check_rights(api, user, edits) if user else ()),  # a dry run needs none
     ]
 
@@ -105,6 +127,12 @@ def _check_field(api: Api, name: str) -> Finding:
         return Finding(f"field {name}", True, "plays severity")
     hint = f"correct tracker.severity_field{_hint(name, known)}"
     return Finding(f"field {name}", False, f"no such field: {hint}")
+
+
+def _check_see_also(api: Api, products: Collection[str]) -> Iterator[Finding]:
+    bugs = api.get("bug", "bugs", product=list(products), limit=1, include_fields="id,see_also")
+    if bugs and "see_also" not in bugs[0]:
+        yield Finding("field see_also", False, NO_SEE_ALSO)
 
 
 def _check_rights(api: Api, user: str, edits: Collection[str]) -> Iterator[Finding]:

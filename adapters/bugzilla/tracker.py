@@ -7,7 +7,7 @@ from adapters.bugzilla import site
 from adapters.bugzilla.api import Api
 from adapters.bugzilla.bugs import Bugs, is_id
 from adapters.bugzilla.changes import changes
-from adapters.bugzilla.edits import update_for
+from adapters.bugzilla.edits import apply
 from adapters.bugzilla.fields import is_public, parse_time
 from adapters.bugzilla.markup import BugzillaMarkup
 from adapters.bugzilla.products import places
@@ -40,6 +40,7 @@ class BugzillaTracker:
         self._settings = settings
         self._api = Api(settings)
         self._bugs = Bugs(self._api, settings)
+        self._default_assignees = site.DefaultAssignees(self._api)
 
     def account(self) -> str | None:
         return site.account(self._api, self._settings.user)
@@ -65,9 +66,12 @@ class BugzillaTracker:
 
     def defaults(self, report: Report) -> Defaults:
         return Defaults(
-            assignee=site.default_assignee(self._api, report),
+            assignee=self._default_assignees.of(report),
             severity=self._api.parameters().get(f"default{self._bugs.severity_field}") or None,
         )
+
+    def severity_scale(self) -> list[str]:
+        return site.levels(self._api, self._bugs.severity_field)
 
     def url(self, report: Report) -> str | None:
         return f"{self._api.site}/show_bug.cgi?id={report.id}" if is_id(report.id) else None
@@ -106,11 +110,7 @@ class BugzillaTracker:
 
     def apply(self, report: Report, edit: Edit) -> None:
         require_editable(self, edit)
-        bug = self._bugs.get(report.id)
-        if bug is None:
-            raise Refused(f"bug {report.id} is restricted or gone")
-        if update := update_for(self._api, bug, edit, self._bugs.severity_field):
-            self._api.update(report.id, update)
+        apply(self._api, self._bugs, report.id, edit)
 
     def check(self, edits: Collection[str]) -> list[Finding]:
         products, field = self._settings.products, self._bugs.severity_field

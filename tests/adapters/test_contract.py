@@ -160,6 +160,8 @@ def test_it_finds_its_own_comment_even_withdrawn_and_no_one_elses(site, tracker)
 
 @pytest.mark.parametrize("field", ["assignee", "severity", "link", "label"])
 def test_an_edit_can_be_repeated_and_reversed(site, tracker, field):
+    if field == "link" and not getattr(site, "has_links", True):
+        pytest.skip("this site cannot link reports")
     other, kept, id = site.file("Other"), site.file("Kept"), site.file("Edited")
     site.change(id, by=site.people[0], label="kept")
     site.change(id, by=site.people[0], link=kept)
@@ -191,7 +193,8 @@ def test_an_edit_can_be_repeated_and_reversed(site, tracker, field):
 
 def test_a_sound_setup_passes_its_checks_without_a_write(site, tracker):
     site.file("First")
-    findings = tracker.check(["assignee", "severity", "link", "label"])
+    links = ["link"] if getattr(site, "has_links", True) else []
+    findings = tracker.check(["assignee", "severity", *links, "label"])
     assert findings and [finding for finding in findings if not finding.ok] == []
     assert site.writes == 0
 

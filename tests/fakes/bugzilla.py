@@ -17,7 +17,7 @@ import requests
 import urllib3
 
 from adapters.bugzilla.settings import BugzillaSettings
-from tests.fakes.bugzilla_data import MOZILLA, RED_HAT, STOCK, Data
+from tests.fakes.bugzilla_data import HARMONY, MOZILLA, RED_HAT, STOCK, Data
 from tests.fakes.bugzilla_front import Reply, serve
 from tests.fakes.bugzilla_server import Query, Server
 from tests.fakes.site import KEY, triager_key
@@ -37,6 +37,10 @@ class BugzillaSite:
     @property
     def severities(self):
         return self.dialect.severities
+
+    @property
+    def has_links(self):
+        return self.dialect is not RED_HAT
 
     @property
     def requests(self):
@@ -287,4 +291,6 @@ FAKES = {
     "bugzilla-mozilla": partial(_open, partial(FakeSite, MOZILLA)),
     "bugzilla-redhat": partial(_open, partial(FakeSite, RED_HAT)),
 }
+# It differs from the others in its login alone, so it is not among the `SITES`.
+harmony = partial(_open, partial(FakeSite, HARMONY))
 SITES = FAKES | ({"bugzilla-real": partial(_open, RealSite)} if os.getenv(REAL + "URL") else {})

@@ -23,6 +23,7 @@ class Dialect:
 
 STOCK = Dialect("stock", "5.2", ("critical", "normal", "minor"), "CONFIRMED", "RESOLVED")
 MOZILLA = Dialect("mozilla", "20260812.1", ("S2", "--", "S4"), "NEW", "RESOLVED")
+HARMONY = Dialect("harmony", "6.0", STOCK.severities, "CONFIRMED", "RESOLVED")
 RED_HAT = Dialect("redhat", "5.0.4.rh100", ("urgent", "medium", "low"), "NEW", "CLOSED")
 
 
@@ -48,6 +49,14 @@ class Data:
         self.urlbase = "https://bugs.example.org/"  # not the address by which the bot reaches it
         self.bugs, self.users = {}, {}
         self.hidden = {}  # product -> the account that it is hidden from
+        # The keys of an update that it passes over. Red Hat's bugs have no See Also.
+        self.ignored = {"see_also"} if dialect is RED_HAT else set()
+        self.severities = list(dialect.severities)  # in the site's order
+        if dialect is STOCK:
+            self.severities = ["blocker", "critical", "major", "normal", "minor", "trivial"]
+            self.severities.append("enhancement")
+        elif dialect is MOZILLA:
+            self.severities = ["--", "S1", "S2", "S3", "S4"]
         self._comment_ids = 0
         self.add_user(INBOX)
         self.catalog = Catalog(dialect, INBOX, Error)
@@ -122,6 +131,7 @@ class Data:
     def update(self, user, id, body):
         """All or nothing. Unknown keys are ignored, and so is a change made in the meantime."""
         old = self.bug(user, id)
+        body = {name: value for name, value in body.items() if name not in self.ignored}
         new = {**copy.deepcopy(old), **self._values(user, old, body)}
         self.catalog.settle(old, new, body, self.users)
         changes = [
@@ -150,7 +160,7 @@ class Data:
 
     def _values(self, user, bug, body):
         values = {name: body[name] for name in PLAIN_FIELDS if name in body}
-        if values.get("severity", self.dialect.severities[0]) not in self._severities():
+        if "severity" in values and values["severity"] not in self.severities:
             raise Error(51, f"There is no Severity named '{body['severity']}'.")
         if "assigned_to" in body:  # even a disabled account
             values["assigned_to"] = self.user(body["assigned_to"])["name"]
@@ -168,11 +178,6 @@ class Data:
                 item for item in dict.fromkeys(bug[name] + added) if item not in removed
             ]
         return values
-
-    def _severities(self):
-        stock = ("blocker", "major", "trivial", "enhancement") if self.dialect is STOCK else ()
-        stock += ("S1", "S3") if self.dialect is MOZILLA else ()
-        return self.dialect.severities + stock
 
     def _echo(self, user, old, new):
         """A duplicate mark or a link also changes the other bug. Yields those."""

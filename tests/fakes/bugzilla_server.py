@@ -6,11 +6,12 @@ from datetime import datetime, timedelta, timezone
 from urllib.parse import parse_qs, urlsplit
 
 from tests.fakes import bugzilla_jsonrpc
-from tests.fakes.bugzilla_data import KEYWORDS, MOZILLA, RED_HAT, Error, stamp
+from tests.fakes.bugzilla_data import HARMONY, KEYWORDS, MOZILLA, RED_HAT, Error, stamp
 from tests.fakes.bugzilla_front import HTML, Reply
 
 ZONE = timezone(timedelta(hours=-5))  # in which it reads a time without a Z
 FIELDS = ("bug_id", "short_desc", "bug_status", "bug_severity", "priority", "status_whiteboard")
+PRIORITIES = ("Highest", "High", "Normal", "Low", "Lowest", "---")
 
 
 class Query(dict):
@@ -41,6 +42,8 @@ class Server:
             "GET field/bug/keywords": lambda *_: {
                 "fields": [{"values": [{"name": k} for k in KEYWORDS]}]
             },
+            "GET field/bug/bug_severity": lambda *_: _field(data.severities),
+            "GET field/bug/priority": lambda *_: _field(PRIORITIES),
             "GET bug": self.search,
             "GET bug/([^/]+)": lambda user, query, _, id: {
                 "bugs": [self.show(data.bug(user, id), query)]
@@ -52,13 +55,12 @@ class Server:
             "PUT bug/([^/]+)": self.update,
             r"PUT bug/comment/(\d+)/tags": self.tag,
             "GET field/bug/bug_status": lambda *_: data.catalog.statuses_json(),
-            "GET field/bug/bug_severity": lambda *_: {
-                "fields": [{"values": [{"name": name} for name in data._severities()]}]
-            },
             "POST component": self.add_component,
         }
-        if data.dialect is MOZILLA:
+        if data.dialect in (MOZILLA, HARMONY):
+            self.routes["GET valid_login"] = lambda user, query, _: user == query.one("login")
             self.routes["GET whoami"] = lambda user, *_: {"name": _logged_in(user)}
+        if data.dialect is MOZILLA:
             del self.routes["GET parameters"]
 
     def answer(self, request):
@@ -102,7 +104,7 @@ class Server:
             if key:
                 raise Error(32000, "The API key must be sent in the Authorization header.")
             key = headers.get("authorization", "").removeprefix("Bearer ")
-        elif self.data.dialect is MOZILLA:
+        elif self.data.dialect in (MOZILLA, HARMONY):
             key = key or headers.get("x-bugzilla-api-key")
         if key and key not in self.keys:
             raise Error(306, "The API key you specified is invalid.")
@@ -171,6 +173,7 @@ class Server:
         if self.data.dialect is MOZILLA:
             shown["type"] = "defect"
         if self.data.dialect is RED_HAT:
+            del shown["see_also"]
             shown.update(component=[bug["component"]], version=[bug["version"]])
             shown["assigned_to"] = self.data.users[bug["assigned_to"]]["real_name"]
         return query.pick(shown)
@@ -212,6 +215,11 @@ class Server:
         comment = next(comment for comment in comments if comment["id"] == int(id))
         comment["tags"] = sorted({*comment["tags"], *body["add"]})
         return comment["tags"]
+
+
+def _field(names):
+    values = [{"name": name, "sort_key": 100 * place} for place, name in enumerate(names, 1)]
+    return {"fields": [{"values": values}]}
 
 
 def _logged_in(user):

@@ -34,6 +34,7 @@ class Site(Protocol):
     people: tuple[str, ...]  # at least five enabled people; the first files reports by default
     products: tuple[str, str]  # `settings` names the first only
     severities: tuple[str, str, str]  # (severe, what a new report gets by default, minor)
+    # A site that cannot link reports also has `has_links = False`.
     requests: int  # how many the bot has sent so far
     addresses: Sequence[str]  # the path and query of each
     writes: int  # how many of them were meant to change something
