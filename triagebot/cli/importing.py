@@ -68,6 +68,7 @@ def _import_all(config: "Config", files: list[Path], options: "Options", *, skip
     from adapters.exports import ExportError
     from triagebot.features.precompute import precompute
     from triagebot.ingest.importing import Importer
+    from triagebot.ingest.scale import with_tracker_scale
     from triagebot.storage.database import unscrubbed
     from triagebot.storage.history import History
     from triagebot.storage.ledger import Ledger
@@ -89,7 +90,8 @@ def _import_all(config: "Config", files: list[Path], options: "Options", *, skip
                 with closing(Ledger(config.state_dir)) as ledger:
                     ledger.forget(imported.withdrawn)
         if len(failures) < len(files):
-            print(coverage(history, config.vocabulary), flush=True)
+            vocabulary = with_tracker_scale(config, history).vocabulary
+            print(printable(coverage(history, vocabulary)), flush=True)
         if not history.scrub():
             failures.append(unscrubbed(config.state_dir / "history.sqlite"))
         fail_on(failures)

@@ -19,6 +19,7 @@ from triagebot.features.outcomes import Outcomes
 from triagebot.features.own import without_own
 from triagebot.features.text.corpus_index import CorpusIndex
 from triagebot.features.text.encoded_text import source_of
+from triagebot.ingest.scale import with_tracker_scale
 from triagebot.ml.card import ModelCard
 from triagebot.ml.truth import GroundTruth
 from triagebot.storage.history import History
@@ -61,6 +62,7 @@ def backtest(
     with ExitStack() as opened:
         history = opened.enter_context(closing(History(config.state_dir)))
         participants = Participants.of(history)
+        config = with_tracker_scale(config, history)
         stored = history.reports()
         known = [without_own(report, participants.bots) for report in stored]
         first, start = _span(len(known), last, before)

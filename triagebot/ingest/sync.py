@@ -14,6 +14,7 @@ from adapters.tracker import LoginFailed, Page, Tracker
 from triagebot.config import Config
 from triagebot.ingest import identity
 from triagebot.ingest.access import SAFE_CURSOR, Access
+from triagebot.ingest.scale import read_scale
 from triagebot.storage.history import ACCOUNT, History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.visibility import description_of
@@ -69,6 +70,7 @@ class Sync:
         history, notes = self._history, self._history.notes
         identity.require_ours(self._config, history, self._ledger)
         self._check_scope(self._tracker.account(), now)
+        read_scale(self._config, self._tracker, history, now)
         if sweep and notes.get(SWEPT) != now.isoformat():
             self._sweep_soon()
         counts = self._read_changes(now)
@@ -176,12 +178,14 @@ class Sync:
         # Without a key, the config still names the bot. Anonymous readers may see no domain.
         names = [account] if account else [settings.user, settings.user.partition("@")[0]]
         history.add_own_accounts(filter(None, names))
-        scope = {
+        scope: dict[str, object] = {
             "site": [settings.kind, settings.url],
             "account": account,
             "reads": [sorted(settings.products), sorted(settings.readable_groups)],
             "severity_field": settings.severity_field,
         }
+        if settings.reader_version:
+            scope["reader"] = settings.reader_version
         before = json.loads(history.notes.get(SCOPE) or "{}")
         if identity.is_synced(history, self._ledger):
             identity.bind(self._config, history, self._ledger)
@@ -192,7 +196,9 @@ class Sync:
                 f"the history was read as {before['account']}, and there is no API key now: "
                 "set $TRIAGEBOT_API_KEY or tracker.api_key_file"
             )
-        if before:
+        if before and before.get("reader") != scope.get("reader"):
+            log.info("this version learns more from each report: reading the tracker again, once")
+        elif before:
             log.info("the account or the tracker settings changed: reading the tracker again")
         with history.transaction():
             for note in (_CURSOR, SAFE_CURSOR, _SWEPT_UP_TO, _PEOPLE_READ):

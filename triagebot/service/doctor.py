@@ -12,6 +12,7 @@ from triagebot.config import Config
 from triagebot.config.vocabulary import among
 from triagebot.errors import EXPECTED
 from triagebot.ingest import identity
+from triagebot.ingest.scale import read_scale, with_tracker_scale
 from triagebot.ml.card import ModelCard
 from triagebot.service import alarms, versions
 from triagebot.service.schedule import next_run
@@ -19,12 +20,15 @@ from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.tasks.registry import TASKS, edited_fields, enabled_tasks
 from triagebot.triage.intake import Intake
+from triagebot.views.coverage import MOST_JUDGED
+from triagebot.views.unknown_words import unknown_words
 
 
 def examine(config: Config, now: datetime) -> Iterator[Finding]:
     """A check that fails does not keep the later ones from running."""
     yield from _guarded("settings", _settings(config, now))
     yield from _guarded("tracker", _tracker(config, now))
+    yield from _guarded("vocabulary", _vocabulary(config))
     yield from _guarded("encoder", _encoder(config))
     yield from _guarded("model", _model(config))
     yield from _guarded("state", _state(config, now))
@@ -69,6 +73,7 @@ def _tracker(config: Config, now: datetime) -> Iterator[Finding]:
     yield from tracker.check([field for field in wanted if field in editable])
     with closing(History(config.state_dir)) as history, closing(Ledger(config.state_dir)) as ledger:
         identity.require_ours(config, history, ledger)
+        read_scale(config, tracker, history, now)
         yield _coverage(config, tracker, history, ledger, now)
 
 
@@ -88,6 +93,13 @@ def _coverage(
     for why, count in Counter(refusals.values()).most_common():
         detail += f"; {count} not, as {why}"
     return Finding("last week", len(refusals) < len(filed), detail)
+
+
+def _vocabulary(config: Config) -> Iterator[Finding]:
+    with closing(History(config.state_dir)) as history:
+        vocabulary = with_tracker_scale(config, history).vocabulary
+        unknown = unknown_words(history.each(newest=MOST_JUDGED), vocabulary)
+    yield from (Finding(subject, True, detail) for subject, detail in unknown.items())
 
 
 def _encoder(config: Config) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from model_store import ModelStore
 from triagebot.config import Config
 from triagebot.errors import UserError, cause
+from triagebot.ingest.scale import with_tracker_scale
 from triagebot.ingest.sync import UNFINISHED
 from triagebot.ml.card import ModelCard
 from triagebot.service import gate, locks, sections, versions
@@ -34,7 +35,7 @@ def train(config: Config, now: datetime) -> Training:
         if why := why_not_train(history):
             raise UserError(why)
         try:
-            training = _train(config, history, ledger, now)
+            training = _train(with_tracker_scale(config, history), history, ledger, now)
         except Exception as error:
             record_failure(ledger, now, cause(error))
             raise

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 from adapters.tracker import Tracker, Unavailable
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.errors import cause
 from triagebot.evaluation.live import live_accuracy
+from triagebot.ingest.scale import read_scale, with_tracker_scale
 from triagebot.service import locks, retraining
 from triagebot.service.preflight import preflight
 from triagebot.service.records import LAST_POLL, LAST_TRAINING, LIVE_ACCURACY, POLLS, Poll
@@ -43,7 +45,6 @@ class Worker:
         heartbeat: Callable[[], None] = lambda: None,
         monotonic: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.config = config
         self._clock = clock
         self._monotonic = monotonic
         self._stopping = stopping
@@ -55,15 +56,21 @@ class Worker:
             self._history = history = stores.enter_context(closing(History(config.state_dir)))
             self.ledger = stores.enter_context(closing(Ledger(config.state_dir)))
             configured = preflight(config, history, self.ledger, clock())
-            self._engine = Engine(config, history, heartbeat=heartbeat)
-            self._cycle = Cycle(
-                *(config, tracker or configured, history, self.ledger, self._engine, clock),
+            self._tracker = tracker or configured
+            self._new_engine = partial(Engine, history=history, heartbeat=heartbeat)
+            self._new_cycle = partial(
+                Cycle,
+                tracker=self._tracker,
+                history=history,
+                ledger=self.ledger,
+                clock=clock,
                 out=out,
                 guard=guard,
                 is_outgrown=self._is_outgrown,
                 stopping=stopping,
                 heartbeat=heartbeat,
             )
+            self._use(with_tracker_scale(config, history))
             self.close = stores.pop_all().close
 
     @property
@@ -78,6 +85,7 @@ class Worker:
         try:
             for store in self._history, self.ledger:
                 store.scrub()  # a purge may have had to leave this
+            self._follow_scale()
             decided = self._cycle.poll(sweep_limit=sweep_limit)
         except Exception as error:
             if isinstance(error, Unavailable) and error.retry_after:
@@ -121,6 +129,18 @@ class Worker:
             return False
         busy = locks.TRAINING.is_held(self.config.state_dir)
         return not busy and not retraining.why_not_train(self._history)
+
+    def _use(self, config: Config) -> None:
+        self.config = config
+        self._engine = self._new_engine(config)
+        self._cycle = self._new_cycle(config, engine=self._engine)
+
+    def _follow_scale(self) -> None:
+        """It comes before the poll, whose answers already depend on it."""
+        read_scale(self.config, self._tracker, self._history, self._clock())
+        config = with_tracker_scale(self.config, self._history)
+        if config.vocabulary != self.config.vocabulary:
+            self._use(config)
 
     def _is_outgrown(self) -> bool:
         """A training that the gate or a rollback set aside counts too, or it would never end."""

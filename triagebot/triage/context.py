@@ -19,6 +19,7 @@ from triagebot.features.roster import Roster
 from triagebot.formats import age, stamp
 from triagebot.ingest import identity
 from triagebot.ingest.access import Access
+from triagebot.ingest.scale import with_tracker_scale
 from triagebot.ingest.sync import SCOPE, SWEPT
 from triagebot.logs import hide
 from triagebot.ml.card import ModelCard
@@ -35,7 +36,7 @@ class AppContext:
     """The config, the stores, the tracker and the engine, for one command."""
 
     def __init__(self, config: Config, now: datetime) -> None:
-        self.config = config
+        self._configured = config
         self.now = now
         self.unreachable: str | None = None  # why the tracker could not be asked what is public
         self._opened = ExitStack()
@@ -45,8 +46,12 @@ class AppContext:
         self._opened.close()
 
     @cached_property
+    def config(self) -> Config:
+        return with_tracker_scale(self._configured, self.history)
+
+    @cached_property
     def history(self) -> History:
-        return self._opened.enter_context(closing(History(self.config.state_dir)))
+        return self._opened.enter_context(closing(History(self._configured.state_dir)))
 
     @cached_property
     def ledger(self) -> Ledger:
