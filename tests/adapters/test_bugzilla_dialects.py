@@ -4,10 +4,9 @@ import pytest
 
 from adapters.settings import KEY_VARIABLE
 from adapters.tracker import Edit, Refused
-from tests.configs import make_config
+from tests.adapters.triaged import is_triaged
 from tests.fakes.bugzilla import harmony
 from tests.fakes.bugzilla_fixtures import connect, site_fixture
-from triagebot.triage.rules import why_not_new
 
 fake = site_fixture("bugzilla")
 stock = site_fixture("bugzilla", "bugzilla-real")
@@ -28,7 +27,7 @@ def test_a_bug_that_a_robot_reaches_first_is_still_new(fake, login, robot):
     fake.data.add_user(login, "editbugs")
     id = fake.file("Crash")
     fake.comment(id, "Noted.", by=login)
-    assert (why_not_new(connect(fake).fetch(id), make_config(), [fake.bot]) is None) == robot
+    assert is_triaged(connect(fake).fetch(id)) != robot
 
 
 def test_a_site_without_see_also_refuses_links_and_says_so_beforehand(red_hat):

@@ -4,12 +4,11 @@ import pytest
 
 from adapters.tracker import Edit, LoginFailed, Refused
 from tests.adapters.test_contract import read
-from tests.configs import make_config
+from tests.adapters.triaged import is_triaged
 from tests.fakes.jira import SCOPES
 from tests.fakes.jira_data import DUTCH, PRIORITIES, SEVERITIES
 from tests.fakes.jira_fixtures import connect, jira_fixture, only_cloud  # noqa: F401
 from triagebot.config.vocabulary import Vocabulary
-from triagebot.triage.rules import why_not_new
 
 WORDS = Vocabulary()
 
@@ -70,12 +69,12 @@ def test_the_scale_is_that_of_the_field_that_plays_severity(jira):
 
 
 def test_whoever_files_for_another_has_not_triaged_by_adding_to_it(jira):
-    agent, config = jira.people[1], make_config()
+    agent = jira.people[1]
     id = jira.file("Crash", creator=agent)
     jira.comment(id, "The customer's log is attached.", by=agent)
-    assert why_not_new(connect(jira).fetch(id), config, [jira.bot]) is None
-    jira.change(id, by=jira.people[2], severity="High")
-    assert "a person" in why_not_new(connect(jira).fetch(id), config, [jira.bot])
+    assert not is_triaged(connect(jira).fetch(id))
+    jira.change(id, by=agent, severity="High")
+    assert is_triaged(connect(jira).fetch(id))
 
 
 @only_cloud

@@ -87,10 +87,12 @@ def why_no_comment(report: Report, config: Config, participants: Participants) -
 
 
 def visits(report: Report, bots: Collection[str]) -> Iterator[tuple[str | None, datetime, str]]:
-    """Yield who did what when, apart from who filed it and the bot. None is someone unnamed."""
-    ignored = {report.reporter, report.filed_by or report.reporter, *report.bot_accounts(bots)}
+    """Yield who did what when, apart from the reporter and the bot. None is someone unnamed."""
+    ignored = {report.reporter, *report.bot_accounts(bots)}
     acts = [(c.author, c.time, "comment") for c in report.comments]
     acts += [(c.who, c.time, c.field) for c in report.history or () if c.field not in _WATCHING]
+    if report.filed_by:  # adding to a report that one has filed for another is no triage
+        acts = [act for act in acts if act[0] != report.filed_by or act[2] in TRIAGE_FIELDS]
     return (act for act in acts if act[0] not in ignored)
 
 
