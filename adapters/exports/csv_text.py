@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
+from adapters.exports.jira_words import in_english
 from adapters.exports.limits import MAX_FIELD, MAX_PARTS, MAX_RECORD, too_big
 from adapters.exports.names import meaning, plain
-from adapters.exports.record import BadRecord, ExportError
+from adapters.exports.record import BadRecord, ExportError, shown
 from adapters.exports.source import Source
 
 Header = tuple[str, ...]
@@ -62,7 +63,7 @@ def rows(source: Source) -> Iterator[tuple[str, Header, list[str]] | BadRecord]:
 
 def _find_header(lines: Iterator[str], source: Source) -> tuple[int, str, str]:
     """The number of lines above the header, the header, and the delimiter."""
-    lone = None
+    top = ""
     for number, line in enumerate(islice(lines, _HEADER_WITHIN)):
         fits = {}
         for delimiter in _DELIMITERS:
@@ -71,17 +72,16 @@ def _find_header(lines: Iterator[str], source: Source) -> tuple[int, str, str]:
                 fits[delimiter] = _fit(next(split), source)
         if any(fits.values()):
             return number, line, max(fits, key=fits.__getitem__)
-        if lone is None and line.strip():
-            lone = meaning(line) == "summary"
-            if lone:
-                return number, line, "\t"
+        if not top and meaning(top := line.strip()) == "summary":
+            return number, line, "\t"
     raise ExportError(
         f"{source.name}: neither JSON, XML, nor CSV with a header that names columns such as id, "
-        "created and summary: add the header, or name columns with `import --column HEADER=FIELD`"
+        f"created and summary. It starts with {shown(top)}: if that is a header, name its columns "
+        "with `import --column HEADER=FIELD`; if not, add the header"
     )
 
 
 def _fit(cells: Sequence[str], source: Source) -> int:
     """How many columns these cells name, if they can be a header at all."""
-    named = {source.column(cell) for cell in cells} - {None}
+    named = {source.column(cell) or meaning(in_english(cell)) for cell in cells} - {None}
     return len(named) if len(named) > 1 and named & {"id", "key", "summary"} else 0

@@ -21,6 +21,11 @@ def read(source: Source) -> Iterator[Record | BadRecord]:
         raise UnicodeError
     if head.startswith(("```", "//", "/*")):
         raise ExportError(f"{source.name}: it starts with a code fence or a comment: remove that")
+    if head.startswith("This XML file does not appear"):
+        raise ExportError(
+            f"{source.at(1)}: a browser has put 'This XML file does not appear...' above the"
+            " export: save the page as a file instead of copying its text, or remove that line"
+        )
     if head.startswith("<"):
         return _xml(source)
     if head.startswith("{") and _one_a_line(head):
@@ -54,7 +59,7 @@ def _csv(source: Source) -> Iterator[Record | BadRecord]:
             continue
         where, header, cells = row
         if header is not known:
-            known, table = header, (JiraTable if is_jira(header) else Table)(header, source)
+            known, table = header, (JiraTable if is_jira(header, source) else Table)(header, source)
         try:
             yield table.record(where, cells)
         except ValueError as error:

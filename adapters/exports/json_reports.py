@@ -5,7 +5,7 @@ from typing import Any
 
 from adapters.exports import trackers
 from adapters.exports.names import FIELDS, meaning
-from adapters.exports.record import BadRecord, Record, shown
+from adapters.exports.record import BadRecord, ExportError, Record, shown
 from adapters.exports.source import Source
 
 _BUGZILLA_KEYS = {"creation_time", "last_change_time", "assigned_to", "dupe_of", "groups"}
@@ -44,6 +44,11 @@ def _record(where: str, item: Any, source: Source, in_bugzilla_reply: bool) -> R
         raise ValueError(f"a report must be a JSON object, not {shown(item)}")
     if isinstance(item.get("fields"), dict):
         return trackers.jira(where, item, source)
+    if item.keys() >= {"number", "title"} and item.keys() & {"createdAt", "stateReason"}:
+        raise ExportError(
+            f"{source.name}: GitHub's format is not read: convert it to JSON Lines with the keys"
+            " id, created, summary and description"
+        )
     if "created" not in item and (in_bugzilla_reply or item.keys() & _BUGZILLA_KEYS):
         return trackers.bugzilla(where, item, source)
     if "id" not in item and (item.get("error") or item.get("errorMessages")):

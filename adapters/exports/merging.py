@@ -26,6 +26,8 @@ def merged(stored: Report | None, record: Record) -> dict[str, Any]:
         rough |= given.keys()
     if record.aliases and _names_differ(record, stored):
         rough |= {"reporter", "assignee"} if given.get("assignee") else {"reporter"}
+    if given.get("resolution", "") is None and given.get("status", "") == stored.status:
+        del given["resolution"]  # the stored one may have been implied by that very status
     if stored.resolution and given.get("resolution", stored.resolution) != stored.resolution:
         # The stored closing has been undone, so nothing that was known of it still holds.
         fields.update(resolved=None, duplicate_of=None)

@@ -10,7 +10,7 @@ _SPELLINGS = {
     "key": "issuekey",
     "id": "issueid bugid bug bugnumber reportid ticketid ticket",
     "created": "opendate opened creationts creationtime creationdate createdat createdon "
-    "createddate datecreated reported filed",
+    "createdtime createddate datecreated reported filed",
     "summary": "shortdesc shortshortdesc title subject",
     "description": "body details",
     "product": "project",
@@ -23,9 +23,10 @@ _SPELLINGS = {
     "platform": "repplatform hardware",
     "os": "opsys",
     "status": "bugstatus",
-    "resolved": "cflastresolved lastresolved cflastclosed closed resolvedat resolveddate",
+    "resolved": "cflastresolved lastresolved cflastclosed closed resolvedat resolveddate "
+    "resolvedtime",
     "assignee": "assignedto",
-    "duplicate_of": "duplicateof dupeof dupid",
+    "duplicate_of": "duplicateof dupeof dupid duplicatedissue",
     "labels": "keywords label tags",
     "links": "dependson blocked blocks",
     "restricted": "private confidential",

@@ -12,6 +12,8 @@ from adapters.exports.record import DateOrder, ExportError, Options
 from adapters.exports.times import Times
 from adapters.settings import TrackerSettings
 
+_COLUMNS = TABLE_FIELDS | {"security_level"}
+
 
 def parse_options(
     tracker: TrackerSettings,
@@ -52,7 +54,7 @@ def _zone(name: str) -> tzinfo | None:
 
 def _column(assignment: str) -> tuple[str, str]:
     header, _, name = assignment.rpartition("=")
-    if not header or name.strip().lower() not in TABLE_FIELDS:
-        fields = ", ".join(sorted(TABLE_FIELDS))
+    if not header or name.strip().lower() not in _COLUMNS:
+        fields = ", ".join(sorted(_COLUMNS))
         raise ExportError(f"--column {assignment} must be HEADER=FIELD, with one of {fields}")
     return header, name.strip().lower()

@@ -32,12 +32,12 @@ class Source:
         """The field that a column holds."""
         for title, name in self.options.columns.items():
             if plain(title) == plain(header):
-                return name
+                return "groups" if name == "security_level" else name
         return meaning(header)
 
-    def leave_out(self, name: str) -> None:
+    def leave_out(self, name: str, why: str = "it is no field of a report") -> None:
         if len(self.notes) < _MOST_NOTES:
-            self.notes.add(f"{shown(name)} was not read: it is no field of a report")
+            self.notes.add(f"{shown(name)} was not read: {why}")
 
     def open_bytes(self) -> IO[bytes]:
         with self.path.open("rb") as file:

@@ -18,6 +18,7 @@ _STATE = ("resolution", "resolved", "assignee", "duplicate_of")
 _NOTHING = {"", "-", "--", "---", "\N{EM DASH}", "n/a", "#n/a", "na", "nan", "none", "null"}
 _NOTHING |= {"unresolved", "unassigned"}
 _CHOICES = ("product", "component", "type", "severity", "priority", "status", "resolution")
+_OPEN = {"new", "unconfirmed", "confirmed", "assigned", "reopened", "open", "inprogress", "todo"}
 _LISTS = ("labels", "links", "groups", "comments", "history")
 
 
@@ -34,7 +35,7 @@ class Table:
             if name := source.column(title):
                 self._columns[name].append(place)
             elif title and not self._from_bugzilla:
-                source.leave_out(title)
+                source.leave_out(title, "`import --column HEADER=FIELD` names its field, if any")
         for name, places in self._columns.items():
             asked = [p for p in places if plain(header[p]) in map(plain, source.options.columns)]
             exact = [p for p in places if plain(header[p]) == plain(name)]
@@ -63,6 +64,10 @@ class Table:
             readable = self._source.options.tracker.readable_groups
             if any(group not in readable for group in groups):
                 fields["restricted"] = True
+        is_open = plain(fields.get("status") or "") in _OPEN and not fields.get("resolution")
+        if is_open and fields.get("resolved"):  # left over from before it was reopened
+            fields["resolved"] = None
+            self._source.notes.add("closing times of reports with an open status were left out")
         if "key" in fields:
             fields.setdefault("id", fields["key"])
         updated = self._source.times.parse_any(fields.pop("updated", None), "updated")
@@ -91,6 +96,6 @@ class Table:
             except (ValueError, RecursionError):
                 raise ValueError(f"{name} is not a valid JSON list") from None
         if name in ("comments", "history"):
-            self._source.leave_out(name)
+            self._source.leave_out(name, "it is not a JSON list")
             return []
         return [item.strip() for item in re.split("[,;]", cell) if item.strip()]

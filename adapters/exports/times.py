@@ -6,15 +6,20 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 
+from adapters.exports.locales import half_of_day, month_number
 from adapters.exports.record import DateOrder, ExportError, Options, shown
 
 _EPOCH = re.compile(r"(\d{9,10})(\d{3}|\.\d+)?")
 _SERIAL = re.compile(r"\d{5}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.] ?(\d\d?)[-/.] ?(\d\d?)(?!\d)")
 _NUMERIC = re.compile(r"(?<![\d:])(\d\d?) ?[-/. ] ?(\d\d?) ?[-/. ] ?(\d{4}|\d\d?)(?![\d:])")
-_JIRA = re.compile(r"(\d\d?)/([A-Za-z]{3})/(\d{4}|\d\d)(?!\d)")
+_JIRA = re.compile(r"(\d\d?)/(\d{0,2}[^\W\d]+)\.?/(\d{4}|\d\d)(?!\d)")
+_NAMED = re.compile(r"(\d\d?)\.?[ -](?:de )?([^\W\d]+)\.?[ -](?:de )?(\d{4}|\d\d)(?![\d:])")
 _CLOCK = re.compile(r"(\d\d?)[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))?")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december"),
+)
 _ORDER_NAMES = {"dmy": "day, month, year", "mdy": "month, day, year", "ymd": "year, month, day"}
 # Older Bugzillas name the zone. CST, IST and BST each stand for several, so they are not here.
 _ZONES = {
@@ -96,8 +101,7 @@ class Times:
         has_zone_option = self._options.timezone is not None
         if found := _YEAR_FIRST.search(text):
             day = date(*map(int, found.groups()))
-        elif (found := _JIRA.match(text)) and found[2].lower() in _MONTHS:
-            month = _MONTHS.index(found[2].lower()) + 1
+        elif (found := _JIRA.match(text) or _NAMED.match(text)) and (month := _month(found)):
             day = _date((int(found[1]), month, int(found[3])), "dmy")
         elif found := _NUMERIC.search(text):
             day = self._numeric(found)
@@ -136,6 +140,14 @@ class Times:
         )
 
 
+def _month(found: re.Match[str]) -> int | None:
+    word, from_jira = found[2].lower(), found.re is _JIRA
+    for number, name in enumerate(_MONTHS, 1):
+        if len(word) > 2 and name.startswith(word):
+            return number if from_jira else None  # dateutil reads the other English forms
+    return month_number(word, from_jira=from_jira)
+
+
 def _date(parts: tuple[int, ...], order: str) -> date:
     year, month, day = (parts[order.index(letter)] for letter in "ymd")
     if year < 100:
@@ -145,6 +157,9 @@ def _date(parts: tuple[int, ...], order: str) -> date:
 
 @lru_cache(maxsize=4096)
 def _time_of_day(text: str, has_zone_option: bool) -> time:
+    clock, words = _CLOCK.search(text), _CLOCK.sub("", text, count=1).strip()
+    if clock and words not in ("", "AM", "PM") and (half := half_of_day(words)):
+        text = f"{clock[0]} {half}"
     text = _CLOCK.sub(lambda found: f"{found[1]}:{found[2]}:{found[3] or '00'}", text, count=1)
     return _spelt_out(f"2000-01-01 {text}", has_zone_option).timetz()
 

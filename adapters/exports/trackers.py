@@ -14,6 +14,7 @@ from adapters.jira import fields as jira_fields
 
 Json = dict[str, Any]
 
+_ACCOUNT_KEYS = {"accountId", "key", "name"}
 _MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, OSError)
 
 
@@ -43,6 +44,11 @@ def jira(where: str, issue: Json, source: Source, rough: Iterable[str] = ()) -> 
     if not (id := issue.get("id") or issue.get("key")):
         raise ValueError("the issue has neither an id nor a key")
     settings, given = source.options.tracker, issue["fields"]
+    # Some tools keep only the name that a person is shown by.
+    people = (given.get(role) for role in ("assignee", "reporter"))
+    unnamed = [p for p in people if isinstance(p, dict) and not p.keys() & _ACCOUNT_KEYS]
+    for person in unnamed:
+        person["name"] = person.get("displayName")
     read = partial(
         jira_fields.report_fields,
         severity_field=settings.severity_field,
@@ -59,7 +65,7 @@ def jira(where: str, issue: Json, source: Source, rough: Iterable[str] = ()) -> 
     if "comments" in fields and jira_fields.is_cut_short(given["comment"], "comments"):
         rough.add("comments")
     updated = source.times.parse_any(given.get("updated"), "updated")
-    return Record(where, fields, rough=frozenset(rough), updated=updated)
+    return Record(where, fields, rough=frozenset(rough), updated=updated, aliases=bool(unnamed))
 
 
 def _counted(comment: Any) -> Json:

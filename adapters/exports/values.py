@@ -102,6 +102,17 @@ def _id(value: object, name: str, times: Times) -> str | None:
     return re.sub(r"\D", "", found[1]) if (found := _NUMBER.fullmatch(text)) else text
 
 
+def _original(value: object, name: str, times: Times) -> str | None:
+    """Of several originals, the first is taken. "20,101" is one number."""
+    if isinstance(value, str) and not any(
+        form.fullmatch(normalize("NFKC", value).strip()) for form in (_NUMBER, _EXPONENT)
+    ):
+        value = re.split("[,;]", value)
+    if isinstance(value, list):
+        value = value[0] if value else None
+    return _id(value, name, times)
+
+
 def _time(value: object, name: str, times: Times) -> datetime | None:
     return times.parse_any(value, name)
 
@@ -165,7 +176,7 @@ def _event(item: object, name: str, times: Times, kind: type[Event]) -> Event:
 
 _READERS: dict[str, Callable[[object, str, Times], object]] = {
     "id": _id,
-    "duplicate_of": _id,
+    "duplicate_of": _original,
     "summary": _summary,
     "description": _description,
     "created": _time,

@@ -130,13 +130,13 @@ def test_the_command_ends_with_what_the_data_lacks(files, command):
     assert result.exit_code == 0
     assert "2 added, 0 updated" in result.stdout
     assert "read as UTC" in result.stdout
-    assert "no linked duplicates, so export" in result.stdout
+    assert "no linked duplicates, since no report has" in result.stdout
     assert "without a link: 1" in result.stdout
     assert "fixes with an assignee: 1" in result.stdout
 
 
 def test_of_a_large_history_the_newest_are_judged(command, monkeypatch, save):
-    monkeypatch.setattr("triagebot.views.coverage._MOST_JUDGED", 2)
+    monkeypatch.setattr("triagebot.views.coverage.MOST_JUDGED", 2)
     newer = {"created": "2024-04-01T00:00:00Z", "severity": "major"}
     result = command(save([ROW | newer | {"id": "2"}, ROW | newer | {"id": "3"}, ROW]))
     assert "history: 3. Of the newest 2:" in result.stdout

@@ -77,7 +77,7 @@ class Requirement:
     """What a task learns from, for the summary of an import."""
 
     examples: str  # such as "linked duplicates"
-    fields: str  # what to export where there are none
+    fields: tuple[str, ...]  # of `Report`, without which there can be none
 
 
 class Task(ABC):

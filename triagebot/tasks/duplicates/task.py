@@ -51,9 +51,7 @@ class DuplicateTask(Task):
     Actions = DuplicateActions
     template = TEMPLATE
     actions_template = ACTIONS_TEMPLATE
-    requirement = Requirement(
-        "linked duplicates", "the resolution, its time and the duplicate links"
-    )
+    requirement = Requirement("linked duplicates", ("resolved", "duplicate_of"))
 
     def model_class(self) -> type[TaskModel]:
         from triagebot.tasks.duplicates.model import DuplicateModel

@@ -49,7 +49,7 @@ class FixerTask(Task):
     template = TEMPLATE
     actions_template = ACTIONS_TEMPLATE
     needs_details = True
-    requirement = Requirement("fixes with an assignee", "the resolution, its time and the assignee")
+    requirement = Requirement("fixes with an assignee", ("resolution", "resolved", "assignee"))
 
     def model_class(self) -> type[TaskModel]:
         from triagebot.tasks.fixers.model import FixerModel

@@ -50,7 +50,7 @@ class SeverityTask(Task):
     Actions = SeverityActions
     template = TEMPLATE
     actions_template = ACTIONS_TEMPLATE
-    requirement = Requirement("reports with a severity", "the severity (on Jira, the priority)")
+    requirement = Requirement("reports with a severity", ("severity",))
 
     def model_class(self) -> type[TaskModel]:
         from triagebot.tasks.severity.model import SeverityModel
