@@ -99,7 +99,7 @@ class Transport(HTTPAdapter):
         except Timeout:
             cause = f"did not answer in {self._timeout:g} s: if that lasts, raise timeout_seconds"
         except SSLError:
-            cause = "failed the TLS check: name a private authority in $REQUESTS_CA_BUNDLE"
+            cause = "failed the TLS check: name a private authority in $SSL_CERT_FILE"
         except (OSError, ValueError) as error:
             cause = f"is out of reach ({type(error).__name__}): check tracker.url and the network"
         else:

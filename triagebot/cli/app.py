@@ -1,5 +1,6 @@
 """Gathers the commands, and turns an expected failure into one line."""
 
+import os
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -62,6 +63,9 @@ def options(
 def run() -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # a summary may hold what the locale cannot spell
         sys.stdout.reconfigure(errors="replace")
+    # The encoder's download reads the first variable, and the trackers' clients only the second.
+    if authorities := os.environ.get("SSL_CERT_FILE"):
+        os.environ.setdefault("REQUESTS_CA_BUNDLE", authorities)
     try:
         app()
     except EXPECTED as error:

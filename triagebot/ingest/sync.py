@@ -33,6 +33,7 @@ _WATCH_SECONDS = 60  # between two looks at the products, during a long sync
 # Reports between two heartbeats. On Jira each hidden one takes two requests.
 _SWEEP_STEP = 300
 _PEOPLE_STEP = 50
+_PROGRESS_STEP = 1000  # reports between two lines in the log
 _RECHECKED = 50  # of the reports that vanished, at each sweep
 
 log = structlog.get_logger()
@@ -95,12 +96,16 @@ class Sync:
         if cursor and notes.get(SAFE_CURSOR) is None:
             notes.set(SAFE_CURSOR, cursor)
         first = not self._history.revision
-        pages = self._tracker.changes(cursor)
-        for page in pages if cursor else progress(pages, "Reading the tracker"):
+        # A poll speaks only if it is long. A whole reading also shows that it has begun.
+        next_line = _PROGRESS_STEP if cursor else 1
+        for page in self._tracker.changes(cursor):
             if first:
                 notes.set(UNFINISHED, "yes")
             counts += self._store(page)
             notes.set(_CURSOR, page.cursor)
+            if (read := counts.total()) >= next_line:
+                log.info("reading the tracker", read=read)
+                next_line = (read // _PROGRESS_STEP + 1) * _PROGRESS_STEP
             if not self._going_on():
                 return counts
             if time.monotonic() - watched >= _WATCH_SECONDS:

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 _TRIES = 3  # at a report that keeps changing, or on which the tracker keeps failing
 _LONGEST_PAUSE = timedelta(hours=6)  # between two tries at a report that is set aside
+_NO_MODEL = "there is no usable model yet"
+_OUTGROWN = "the history has outgrown the model"
 _UNSETTLED = "a write is still to be made or confirmed"
 
 log = structlog.get_logger()
@@ -78,6 +80,7 @@ class Cycle:
         self._sync = Sync(config, tracker, history, ledger, stopping=stopping, heartbeat=heartbeat)
         self._worth: dict[Report, tuple[float, ...]] = {}  # of the reports that the cap holds up
         self.problems: list[str] = []
+        self._awaiting_model: Counter[str] = Counter()  # by reason; not logged yet
 
     @property
     def _bot(self) -> str | None:
@@ -165,6 +168,9 @@ class Cycle:
             except Exception as error:  # one bad report must not block the others
                 state = self._fail(id, error)
             counts[state] += 1
+        for why, reports in self._awaiting_model.items():
+            log.info(f"waiting: {why}", reports=reports)
+        self._awaiting_model.clear()
         return counts
 
     def _answer(self, id: str) -> State:
@@ -177,9 +183,9 @@ class Cycle:
             live = rules.is_live(report, self._config)
             card = self._engine.card
             if card is None:
-                return self._note(id, "waiting", "there is no usable model yet")
+                return self._note(id, "waiting", _NO_MODEL)
             if self._is_outgrown():
-                return self._note(id, "waiting", "the history has outgrown the model")
+                return self._note(id, "waiting", _OUTGROWN)
             if why := self._why_not(report):
                 return self._note(id, "skipped", why)
             full = live and not self._outbox.room()
@@ -338,7 +344,10 @@ class Cycle:
 
     def _record(self, decision: Decision) -> State:
         self._ledger.decisions.record(decision)
-        log.info(f"{decision.state}: {decision.why}".removesuffix(": "), report=decision.id)
+        if decision.why in (_NO_MODEL, _OUTGROWN):
+            self._awaiting_model[decision.why] += 1
+        else:
+            log.info(f"{decision.state}: {decision.why}".removesuffix(": "), report=decision.id)
         return decision.state
 
 

@@ -37,7 +37,8 @@ class Encoder:
         except Exception as error:  # three libraries, whose errors share no base class
             raise UserError(
                 f"cannot load the sentence encoder {settings.model} ({type(error).__name__}): "
-                "allow a download from huggingface.co, or set encoder.model to a folder that "
+                "allow a download from huggingface.co (name a private authority in "
+                "$SSL_CERT_FILE), or set encoder.model to a folder that "
                 f"holds tokenizer.json and {settings.file}, or set encoder.enabled = false"
             ) from error
         if replaced:
