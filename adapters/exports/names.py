@@ -1,6 +1,7 @@
 """What headers and keys are called, by Bugzilla and by people."""
 
 from functools import lru_cache
+from unicodedata import normalize
 
 from adapters.report import Report
 
@@ -43,7 +44,7 @@ _MEANINGS = {name: name for name in TABLE_FIELDS} | {
 @lru_cache(maxsize=1024)
 def plain(header: str) -> str:
     """Without letter case, spaces and punctuation."""
-    return "".join(filter(str.isalnum, header[:100].casefold()))
+    return "".join(filter(str.isalnum, normalize("NFKC", header[:100]).casefold()))
 
 
 def meaning(header: str) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
+from unicodedata import normalize
 
 from adapters.exports.locales import half_of_day, month_number
 from adapters.exports.record import DateOrder, ExportError, Options, shown
@@ -88,7 +89,7 @@ class Times:
         if text[4:5] == "-":
             with suppress(ValueError):
                 return datetime.fromisoformat(text)
-        text = " ".join(text.split())
+        text = " ".join(normalize("NFC", text).split())
         if found := _EPOCH.fullmatch(text):
             return datetime.fromtimestamp(float(f"{found[1]}.{(found[2] or '').lstrip('.')}"), UTC)
         if _SERIAL.fullmatch(text):

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 
@@ -139,3 +140,8 @@ def test_months_are_read_in_any_language(take, history, written, moment):
 def test_a_name_of_two_months_is_refused(take, written):
     with pytest.raises(ExportError, match="more than one month"):
         take(f"id,summary,created\n1,Crash,{written}\n")
+
+
+def test_accents_may_be_separate_characters(take, history):
+    take(normalize("NFD", (CASES / "jira-french.csv").read_text(encoding="utf-8")))
+    assert history.get("701").created == at("2026-02-19 19:31")
