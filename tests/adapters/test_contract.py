@@ -7,6 +7,7 @@ import pytest
 
 from adapters.registry import open_tracker
 from adapters.tracker import Edit, LoginFailed, Refused, TrackerError, Unavailable
+from tests.fakes.site import needs_links
 
 
 @pytest.fixture
@@ -160,8 +161,8 @@ def test_it_finds_its_own_comment_even_withdrawn_and_no_one_elses(site, tracker)
 
 @pytest.mark.parametrize("field", ["assignee", "severity", "link", "label"])
 def test_an_edit_can_be_repeated_and_reversed(site, tracker, field):
-    if field == "link" and not getattr(site, "has_links", True):
-        pytest.skip("this site cannot link reports")
+    if field == "link":
+        needs_links(site)
     other, kept, id = site.file("Other"), site.file("Kept"), site.file("Edited")
     site.change(id, by=site.people[0], label="kept")
     site.change(id, by=site.people[0], link=kept)

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal, Protocol
 
+import pytest
+
 from adapters.settings import TrackerSettings
 
 KEY = "canary0key0Zq81xWv7Lm3Tt5Rr9Pp2Nn4Kk6Hh8"  # the bot's API key on every fake
@@ -102,3 +104,8 @@ class Site(Protocol):
 
     def comments_of(self, id: str, account: str) -> list[str]:
         """The comments by this account as stored, without the description."""
+
+
+def needs_links(site):
+    if not getattr(site, "has_links", True):
+        pytest.skip("this site cannot link reports")

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 from structlog.testing import capture_logs
 
+from tests.fakes.site import needs_links
 from tests.fakes.sites import only
 from tests.triage.bot import ALL_ACTIONS, card
 from triagebot.errors import UserError
@@ -167,6 +168,7 @@ class TestPeopleWin:
         assert bot.tracker.markup.text("no-triagebot") in site.bot_comments(id)[0]
 
     def test_actions_are_recorded_with_the_old_value_model_and_reason(self, site, bot, original):
+        needs_links(site)
         id = site.file("Saving makes it crash")
         before = bot.tracker.fetch(id)
         bot.start(actions=ALL_ACTIONS).poll()
@@ -273,6 +275,7 @@ class TestOnlyPeopleWhoCanTakeIt:
 
 class TestSpeaksOnlyWhenItHelps:
     def test_with_no_section_there_is_no_comment(self, site, bot, original):
+        needs_links(site)
         vague, linked = site.file("Hmm"), site.file("Saving drops a page")
         site.change(linked, by=site.people[0], link=original)
         assert bot.start(fixers={"enabled": False}).poll() == {"quiet": 2}
