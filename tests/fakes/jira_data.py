@@ -9,7 +9,7 @@ PRIORITIES = ("Highest", "High", "Medium", "Low", "Lowest")
 # A value's id is its place here. The changelog gives it beside the untranslated name.
 CHOICES = {
     "priority": PRIORITIES,
-    "status": ("To Do", "In Progress", "Done", "Released", "Cancelled"),
+    "status": ("To Do", "In Progress", "Waiting for reporter", "Done", "Released", "Cancelled"),
     "resolution": ("Done", "Won't Do", "Duplicate", "Fixed"),
     "issuetype": ("Bug", "Task", "Story"),
 }

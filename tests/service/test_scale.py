@@ -43,7 +43,7 @@ def test_the_trackers_scale_holds_from_the_first_poll_on(bugzilla, tmp_path, mon
     with closing(AppContext(config, bugzilla.now())) as app:
         assert app.config.vocabulary.rank("P2-Soon") == 2
 
-    def fit(engine, now):
+    def fit(engine, now, *_):
         raise LookupError(engine.accounts(now)._vocabulary.severities)
 
     monkeypatch.setattr(Engine, "fit", fit)
