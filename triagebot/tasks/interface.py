@@ -188,7 +188,7 @@ class Task(ABC):
         return ()
 
     def same_bug(self, predictions: Sequence[Prediction]) -> Iterable[Prediction]:
-        """Return the predictions whose `report` belongs in one group with the answered one."""
+        """Return the predictions whose `report` may be one bug with this. A fact has 1."""
         return ()
 
     def to_json(self, predictions: Sequence[Prediction], lines: Sequence[Line]) -> object:

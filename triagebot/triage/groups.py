@@ -1,6 +1,6 @@
 """The open reports that are one bug, and the bursts among them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from triagebot.features import bursts
 from triagebot.ml.card import ModelCard
 from triagebot.storage.predictions import Prediction, Suggestion
 from triagebot.tasks.registry import enabled_tasks
+from triagebot.tasks.selection import EVEN_ODDS
 from triagebot.triage.context import AppContext
 
 Ties = Mapping[str, Sequence[Prediction]]  # by report, the older ones that are one bug with it
@@ -27,6 +28,7 @@ class Member(Struct, frozen=True):
     assignee: str | None
     probability: float | None = None  # None for the first, and where it is a fact or uncalibrated
     why: str = ""
+    sure: bool = False  # the tie is a fact, or has at least even odds
 
 
 class Group(Struct, frozen=True):
@@ -67,25 +69,32 @@ def group(
 ) -> list[Group]:
     """Return the bursts, then the other groups, each largest first."""
 
-    def member(report: Report) -> Member:
+    def member(report: Report, ids: set[str]) -> Member:
         facts = report.id, report.name, url(report), report.created, report.summary
-        tie = next((tie for tie in ties.get(report.id, ()) if tie.report in reports), None)
+        own = (tie for tie in ties.get(report.id, ()) if tie.report in ids)
+        tie = max(own, key=lambda tie: tie.probability, default=None)
         if tie is None or tie.report is None:
             return Member(*facts, report.assignee)
         reason = next((reason.text for reason in tie.reasons if not reason.reports), "one burst")
         chance = tie.probability if card.calibrated(tie.kind) else None
-        return Member(*facts, report.assignee, chance, f"with {reports[tie.report].name}: {reason}")
+        why = f"with {reports[tie.report].name}: {reason}"
+        return Member(*facts, report.assignee, chance, why, tie.probability >= EVEN_ODDS)
 
-    groups = []
-    for ids in _connected(reports, ties):
-        members = [*map(member, sorted((reports[id] for id in ids), key=_filing_order))]
-        times = bursts.burst(member.created for member in members)
-        going_on = times and now - times[-1] <= bursts.WINDOW
-        groups.append(Group(members, len(times), times[0]) if going_on else Group(members))
+    def members(ids: set[str]) -> list[Member]:
+        return [member(r, ids) for r in sorted((reports[id] for id in ids), key=_filing_order)]
+
+    groups, rest = [], set(reports)
+    sure = {id: [tie for tie in own if tie.probability >= EVEN_ODDS] for id, own in ties.items()}
+    for ids in _connected(rest, sure):
+        times = bursts.burst(reports[id].created for id in ids)
+        if times and now - times[-1] <= bursts.WINDOW:
+            groups.append(Group(members(ids), len(times), times[0]))
+            rest -= ids
+    groups += (Group(members(ids)) for ids in _connected(rest, ties))
     return sorted(groups, key=lambda g: (-g.burst, -len(g.reports), -_strength(g)))
 
 
-def _connected(reports: Mapping[str, Report], ties: Ties) -> Iterable[set[str]]:
+def _connected(reports: set[str], ties: Ties) -> list[set[str]]:
     sets: dict[str, set[str]] = {}
     for id, own in ties.items():
         for other in (tie.report for tie in own if id in reports and tie.report in reports):
@@ -102,4 +111,4 @@ def _filing_order(report: Report) -> tuple[datetime, int, str]:
 
 
 def _strength(group: Group) -> float:
-    return max(member.probability or bool(member.why) for member in group.reports)
+    return max(member.probability or member.sure for member in group.reports)

@@ -54,7 +54,7 @@ def inbox() -> str:
     visible = session().visible({id for item in shown for x in _urgent(item) for id in _about(x)})
     rows = [
         *(_group_row(b, sum(member.id in waiting for member in b.reports)) for b in bursts),
-        *(_row(item.report, _place(item.report), _badges(item, visible)) for item in shown),
+        *(_row(item.report, _facts(item.report), _badges(item, visible)) for item in shown),
     ]
     return _page("inbox", rows, len(items), len(alone) - len(shown), seen, everything)
 
@@ -180,9 +180,8 @@ def _badges(item: Item, visible: set[str]) -> list[str]:
     return [badge(line) for line in _urgent(item) if _about(line) <= visible]
 
 
-def _place(report: Report) -> str:
-    place = " / ".join(filter(None, (report.product, report.component)))
-    return " · ".join(filter(None, (place, report.severity)))
+def _facts(report: Report) -> str:
+    return " · ".join(filter(None, (report.severity, report.component, report.product)))
 
 
 def _row(report: Report, detail: str, badges: Sequence[str] = ()) -> Row:

@@ -9,6 +9,7 @@ from adapters.report import Report
 from triagebot.clock import Clock
 from triagebot.config import Config
 from triagebot.ingest import identity
+from triagebot.ingest.scale import with_tracker_scale
 from triagebot.triage import rules
 from triagebot.triage.stops import Paused, while_config_is_live
 from triagebot.web.open_reports import OpenReports
@@ -20,9 +21,10 @@ class Site:
     """The config, the stores, the open reports and the people who are signed in."""
 
     def __init__(self, load_config: Callable[[], Config], clock: Clock) -> None:
-        self.config = config = load_config()
-        self.clock = clock
+        config = load_config()
         self.stores = Stores(config)
+        self.config = config = with_tracker_scale(config, self.stores.history)
+        self.clock = clock
         identity.require_ours(config, self.stores.history, self.stores.ledger)
         self._tracker = open_tracker(config.tracker)  # it is never asked anything as the bot
         self._still_live = while_config_is_live(load_config)

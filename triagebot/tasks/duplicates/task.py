@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from msgspec import structs
+
 from adapters.report import Report
 from triagebot.config import Config
 from triagebot.config.vocabulary import Vocabulary
@@ -27,11 +29,12 @@ from triagebot.tasks.interface import (
     TaskModel,
     details,
 )
-from triagebot.tasks.selection import EVEN_ODDS, Context, Line, Selection, Skipped
+from triagebot.tasks.selection import Context, Line, Selection, Skipped
 
 if TYPE_CHECKING:
     from triagebot.tasks.evaluation import TaskEvaluation
 
+_WORTH_GROUPING = 0.15  # far more such pairs are one bug than people ever mark
 _MEANING = "chance of the same bug"
 _NOTES = {"sibling": ("the same template",), "member": ("one bug with another match",)}
 _VERDICTS = {"likely": "duplicate", "fixed_earlier": "fixed_earlier", "similar": "related"}
@@ -137,10 +140,10 @@ class DuplicateTask(Task):
             yield replace(line, notes=_NOTES.get(line.prediction.kind, ()))
 
     def same_bug(self, predictions: Sequence[Prediction]) -> Iterable[Prediction]:
-        for p in predictions:
-            if p.kind in ("copy", "burst") or (
-                p.kind == "duplicate" and p.probability >= EVEN_ODDS
-            ):
+        for rank, p in enumerate(predictions):
+            if p.kind in ("copy", "burst"):
+                yield structs.replace(p, probability=1)
+            elif p.kind == "duplicate" and not rank and p.probability >= _WORTH_GROUPING:
                 yield p
 
     def to_json(self, predictions: Sequence[Prediction], lines: Sequence[Line]) -> object:
