@@ -23,7 +23,7 @@ class Edit:
     """Sets a field from `old` to `new`. On a list, it adds `new` or removes `old`.
 
     The fields with one value are the `TRACKED_FIELDS`. A list is named in the singular, so "link"
-    stands for `Report.links`.
+    stands for `Report.links`. A component is set where both are given, and else added or removed.
     """
 
     field: str
@@ -32,7 +32,8 @@ class Edit:
 
     @property
     def operation(self) -> Operation:
-        if self.field in TRACKED_FIELDS:
+        is_list = self.field == "component" and not (self.old and self.new)
+        if self.field in TRACKED_FIELDS and not is_list:
             return "set"
         return "add" if self.new else "remove"
 

@@ -72,7 +72,8 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     key: str | None = None  # what people call it, where that is not the id
     description: str | None = None
     product: str | None = None
-    component: str | None = None
+    component: str | None = None  # of several, the first by name
+    other_components: tuple[str, ...] = ()
     type: str | None = None
     reporter: str | None = None
     filed_by: str | None = None  # who filed it on the reporter's behalf
@@ -95,6 +96,10 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     @property
     def name(self) -> str:
         return self.key or self.id
+
+    @property
+    def components(self) -> tuple[str, ...]:
+        return (self.component, *self.other_components) if self.component else ()
 
     def bot_accounts(self, known: Collection[str]) -> set[str]:
         """Return the `known` accounts of the bot's, with any that signed as the bot here."""

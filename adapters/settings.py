@@ -22,6 +22,8 @@ class TrackerSettings(Section):
     has_url: ClassVar[bool | None] = None  # None where the adapter does not say
     # A snapshot may be years old, so a dry run answers each report as of its own time.
     is_snapshot: ClassVar[bool] = False
+    # Where a report can be in several components, the bot adds one and drops none.
+    adds_components: ClassVar[bool] = False
     label_term: ClassVar[str] = "label {}"  # what the tracker's users call a label
     # Raised when the adapter reads reports differently, so that the next sync reads them again.
     reader_version: ClassVar[int] = 0

@@ -12,7 +12,7 @@ from adapters.bugzilla.fields import is_public, parse_time
 from adapters.bugzilla.markup import BugzillaMarkup
 from adapters.bugzilla.products import places
 from adapters.bugzilla.triager import BugzillaTriager, login_label
-from adapters.edit import USUAL_FIELDS
+from adapters.edit import USUAL_FIELDS, Editable
 from adapters.report import Person, Report
 from adapters.settings import TrackerSettings
 from adapters.tracker import (
@@ -33,7 +33,7 @@ class BugzillaTracker:
     """Reads and writes one Bugzilla through its REST API."""
 
     markup = BugzillaMarkup()
-    editable = USUAL_FIELDS
+    editable: Editable = {**USUAL_FIELDS, "component": ("set",)}
 
     def __init__(self, settings: TrackerSettings) -> None:
         self.login_label = login_label(settings.url)

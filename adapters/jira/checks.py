@@ -98,6 +98,7 @@ class Checks:
         editable = self._jira.client.editmeta(issues[0]["id"])["fields"]
         severity = self._issues.severity
         fields = {"severity": (severity.id, severity.name), "label": ("labels", "Labels")}
+        fields["component"] = "components", "Components"
         if missing := [fields[e][1] for e in sorted(edits) if fields[e][0] not in editable]:
             raise Refused(f"put {' and '.join(missing)} on the edit screen of {issues[0]['key']}")
         kind = choice(issues[0]["fields"]["issuetype"])

@@ -55,6 +55,8 @@ def report_fields(
     fields = issue["fields"]
     found = {name: read(fields[id]) for id, (name, read) in _DIRECT.items() if id in fields}
     found["id"] = str(issue["id"])
+    if "components" in fields:
+        found["other_components"] = tuple(sorted(choices(fields["components"]))[1:])
     if "key" in issue:
         found["key"] = issue["key"]
     if (creator := account(fields.get("creator"))) and creator != found.get("reporter"):

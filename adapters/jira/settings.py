@@ -8,6 +8,7 @@ class JiraSettings(TrackerSettings):
 
     has_url = True
     reader_version = 1
+    adds_components = True
 
     kind: str = "jira"
     query: str = ""  # JQL that a report must match to be answered

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from urllib.parse import quote
 
-from adapters.edit import USUAL_FIELDS
+from adapters.edit import USUAL_FIELDS, Editable
 from adapters.jira import people, polling
 from adapters.jira.checks import Checks
 from adapters.jira.connection import Connection, expecting_jira
@@ -36,7 +36,7 @@ class JiraTracker:
     """Reads and writes one Jira through its REST API, version 2."""
 
     markup = WikiMarkup()
-    editable = USUAL_FIELDS
+    editable: Editable = {**USUAL_FIELDS, "component": ("add", "remove")}
 
     def __init__(self, settings: JiraSettings) -> None:
         self.login_label = login_label(settings)

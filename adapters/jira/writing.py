@@ -78,6 +78,9 @@ class Writer:
         elif edit.field == "label":
             step = {"add": edit.new} if edit.new else {"remove": edit.old}
             self._jira.send("PUT", path, {"update": {"labels": [step]}})
+        elif edit.field == "component":
+            named = {edit.operation: {"name": edit.new or edit.old}}
+            self._jira.send("PUT", path, {"update": {"components": [named]}})
         elif edit.field == "link":
             self._link(report, edit, fields.get("issuelinks") or [])
 

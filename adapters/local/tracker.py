@@ -18,13 +18,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from adapters.edit import USUAL_FIELDS
+from adapters.edit import USUAL_FIELDS, Editable
 from adapters.exports import BadRecord, Options, read_records
 from adapters.local.decisions import Decision
 from adapters.local.settings import LocalSettings
 from adapters.local.triager import LocalTriager
 from adapters.markup import WITHDRAWN, PlainMarkup, is_signed
-from adapters.report import Change, Comment, Person, Report
+from adapters.report import TRACKED_FIELDS, Change, Comment, Person, Report
 from adapters.tracker import (
     Defaults,
     Edit,
@@ -57,7 +57,7 @@ class LocalTracker:
 
     markup = PlainMarkup()
     login_label: str | None = None
-    editable = USUAL_FIELDS
+    editable: Editable = {**USUAL_FIELDS, "component": ("set", "add", "remove")}
 
     def __init__(self, settings: LocalSettings) -> None:
         self._settings = settings
@@ -269,7 +269,7 @@ def _read_reports(path: Path, settings: LocalSettings) -> tuple[dict[str, Report
 
 
 def _edited(report: Report, edit: Edit, time: datetime, who: str) -> Report:
-    if edit.operation != "set":
+    if edit.field not in TRACKED_FIELDS:
         name = f"{edit.field}s"
         kept = [value for value in getattr(report, name) if value != edit.old]
         value: object = tuple(dict.fromkeys([*kept, edit.new] if edit.new else kept))

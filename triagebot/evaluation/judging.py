@@ -17,6 +17,7 @@ from triagebot.triage.rules import Participants, why_not_new
 # Agreement shows within days, and disagreement often never does. Waiting for every report to
 # close would count the hits long before the misses.
 _PATIENCE = timedelta(days=14)
+_EDITED = TRACKED_FIELDS | {"other_components"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Judge:
             before=final.as_of(answered),
             final=final,
             unconfirmed=frozenset(
-                f for f in TRACKED_FIELDS if getattr(final, f) != getattr(report, f)
+                f for f in _EDITED if getattr(final, f) != getattr(report, f)
             ),
             settled=not vocabulary.is_open(report) or (triaged and self.now - answered > _PATIENCE),
             labels=self.labels,

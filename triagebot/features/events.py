@@ -9,6 +9,7 @@ from itertools import groupby
 from adapters.report import Report
 from triagebot.config.vocabulary import Vocabulary
 from triagebot.features.outcomes import first_needed_info
+from triagebot.features.places import ProductAndComponent
 
 
 class EventType(IntEnum):
@@ -25,6 +26,8 @@ class EventType(IntEnum):
     NEEDED_INFO = 8  # people first asked for more, or gave up for want of it; it has no subject
     RATED = 9  # the subject is a severity level
     UNRATED = 10  # the level that the report no longer has
+    PLACED = 11  # it was filed; the subject is its place
+    MOVED = 12  # the subject is the place that it went to
 
 
 class Ending(IntEnum):
@@ -36,8 +39,8 @@ class Ending(IntEnum):
     OTHER = 3
 
 
-# When, what, to or by whom, and the product and component that the report was then in.
-Event = tuple[datetime, EventType, str | int, tuple[str | None, str | None]]
+# When, what, its subject, and the place that the report was then in.
+Event = tuple[datetime, EventType, str | int | ProductAndComponent, ProductAndComponent]
 
 
 class EventExtractor:
@@ -59,6 +62,7 @@ class EventExtractor:
             "resolution": None,
         }
         place = as_filed.product, as_filed.component
+        yield as_filed.created, EventType.PLACED, place, place
         if as_filed.reporter:
             yield as_filed.created, EventType.FILED, as_filed.reporter, place
         if as_filed.assignee:
@@ -74,7 +78,9 @@ class EventExtractor:
                     state[field] = new or None
                 if who:
                     actors[who] = None
-            place = state["product"], state["component"]
+            left, place = place, (state["product"], state["component"])
+            if place != left:
+                yield time, EventType.MOVED, place, place
             for who in actors:
                 yield (
                     time,

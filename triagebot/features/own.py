@@ -1,6 +1,7 @@
 """Takes the bot's own words and edits out of a report, so that it does not learn from itself."""
 
 from collections.abc import Collection
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -10,20 +11,23 @@ from adapters.report import TRACKED_FIELDS, Change, Report
 def without_own(report: Report, accounts: Collection[str]) -> Report:
     """The report as it would stand had the bot kept still.
 
-    One edit survives: an assignment, from the moment that the assignee takes up the report.
+    Two edits survive: an assignment, from the moment that the assignee takes up the report, and a
+    move, from the moment that a person closes the report there.
     """
     history, bots = report.history or (), report.bot_accounts(accounts)
     if not (any(c.author in bots for c in report.comments) or any(c.who in bots for c in history)):
         return report
     kept: list[Change] = []
-    undone: dict[str, str | None] = {}  # each field's value before the bot's edit
+    undone: dict[str, Any] = {}  # each field's value before the bot's edit
     for change in history:
         if change.who not in bots:
             kept.append(replace(change, old=undone.pop(change.field, change.old)))
-        elif borne_out := _taken_up(report, change):
+        elif borne_out := _taken_up(report, change) or _closed_there(report, change):
             kept.append(replace(borne_out, old=undone.pop(change.field, change.old)))
         elif change.field in TRACKED_FIELDS:
             undone.setdefault(change.field, change.old)
+    if "component" in undone:
+        undone["other_components"] = ()
     return replace(
         report,
         comments=tuple(c for c in report.comments if c.author not in bots),
@@ -42,3 +46,14 @@ def _taken_up(report: Report, edit: Change) -> Change | None:
     if not acts or (handed_on and handed_on <= min(acts)):
         return None
     return replace(edit, time=min(acts), who=edit.new)
+
+
+def _closed_there(report: Report, edit: Change) -> Change | None:
+    if edit.field != "component":
+        return None
+    later = [c for c in report.history or () if c.time > edit.time]
+    closing = next((c for c in later if c.field == "resolution" and c.new), None)
+    moves = (c.time for c in later if c.field in ("product", "component"))
+    if closing is None or any(time <= closing.time for time in moves):
+        return None
+    return replace(edit, time=closing.time, who=closing.who)

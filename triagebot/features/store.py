@@ -4,15 +4,20 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from sys import intern
 
+import numpy as np
 from msgspec.structs import replace
 
 from adapters.report import TRACKED_FIELDS, Report
+from triagebot.arrays import Array
 from triagebot.config import Config
 from triagebot.features.own import without_own
+from triagebot.features.places import ProductAndComponent
 from triagebot.features.text.corpus_index import CorpusIndex, Text
 from triagebot.features.text.neighbours import NeighbourList, Neighbours
 from triagebot.features.timeline import Timeline, second
 from triagebot.storage.history import History
+from triagebot.storage.places import LISTING, Renames
+from triagebot.storage.visibility import HIDDEN_PRODUCTS
 
 _NAMES = TRACKED_FIELDS - {"summary", "description"} | {"reporter"}
 
@@ -42,11 +47,16 @@ class FeatureStore:
         self.as_filed: dict[int, Report] = {}  # by row, as filed
         self.latest: dict[int, Report] = {}  # for labels: no feature may read these
         self.unstored: dict[str, Report] = {}  # taken in, though the history lacks them
+        # As of today, so for answering alone. A backtest, which never catches up, has neither.
+        self.open_places: Array | None = None  # their codes; None if the tracker does not tell
+        self._renames = Renames()
+        self._place_codes: dict[tuple[ProductAndComponent, ...], Array] = {}
         self._rows_by_name: dict[str, int] = {}
         self.revision = 0  # the history's, when it was last taken in
 
     def catch_up(self) -> None:
         """Take in what has changed in the history since the last call."""
+        self._read_places()
         revision = self.history.revision
         if revision == self.revision:
             return
@@ -93,10 +103,27 @@ class FeatureStore:
         report = self.unstored.get(id) or self.history.get(id) or self.as_filed[row]
         return report.as_filed().untriaged()
 
+    def place_codes(self, names: tuple[ProductAndComponent, ...]) -> Array:
+        """Return the codes of the places that a model names, which may have been renamed since."""
+        if (codes := self._place_codes.get(names)) is None:
+            code, name = self.timeline.places.code, self._renames.name
+            codes = np.array([code(product, name(product, old)) for product, old in names], int)
+            self._place_codes[names] = codes
+        return codes
+
     def mentioned(self, example: Example) -> list[int]:
         """Return the rows of the older reports that the text names."""
         rows = (self._rows_by_name.get(name) for name in example.text.mentions)
         return [r for r in rows if r is not None and self.index.filed[r] < example.text.filed]
+
+    def _read_places(self) -> None:
+        listing, hidden = LISTING.read(self.history), HIDDEN_PRODUCTS.read(self.history) or {}
+        self._renames, self._place_codes, self.open_places = Renames.of(self.history), {}, None
+        if listing and listing.places:
+            code = self.timeline.places.code
+            shown = (place for place in listing.places if place.product not in hidden)
+            codes = [code(place.product, place.component, respell=True) for place in shown]
+            self.open_places = np.array(codes, np.int64)
 
     def _remove(self, id: str) -> None:
         if (row := self.index.rows.get(id)) in self.as_filed:

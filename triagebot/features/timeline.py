@@ -13,6 +13,7 @@ from triagebot.config import Config
 from triagebot.features.event_logs import ROW, SUBJECT, TIME, Codes, Logs
 from triagebot.features.events import Ending, EventExtractor, EventType
 from triagebot.features.links import DuplicateLinks
+from triagebot.features.place_index import NOWHERE, PlaceIndex
 
 TYPE, PLACE = 3, 4  # an event's columns after those of a log
 
@@ -33,6 +34,11 @@ def second(moment: float) -> int:
     return int(min(max(moment, 0), 2**32 - 1))
 
 
+def _is_placing(events: Array) -> Array:
+    mask: Array = (events[:, TYPE] == EventType.PLACED) | (events[:, TYPE] == EventType.MOVED)
+    return mask
+
+
 class Timeline:
     """Indexes every event by its report, and by each scope that it falls in."""
 
@@ -40,12 +46,15 @@ class Timeline:
         self.people: Codes[str | None] = Codes()
         self.levels: Codes[str] = Codes()
         self.links = DuplicateLinks()
+        self.places = PlaceIndex()
         self._places: Codes[tuple[str | None, ...]] = Codes()
         self._place = cache(self._place_code)
         self._main_account = config.people.main_accounts()
         self._extractor = EventExtractor(config.vocabulary)
         self._events = Ragged(np.uint32, 5)
         self._scopes: Array = np.zeros((0, Scope.PERSON), np.int64)
+        self._filed_places: Array = np.zeros(0, np.int64)
+        self._last_placed: Array = np.zeros((0, 2), np.int64)  # by row: when, and where
         self._held: set[int] = set()
         self._logs = Logs()
 
@@ -63,6 +72,10 @@ class Timeline:
             self._place(report.product, None, report.version),
             component,
         ]
+
+    def component_scope(self, product: str | None, component: str | None) -> int:
+        """Return the place's code in `Scope.COMPONENT` and `Scope.MOVED_TO`."""
+        return self._place(product, component)
 
     def scopes(self, rows: Array) -> Array:
         """Return these reports' scope codes, of shape (rows, scopes)."""
@@ -90,6 +103,21 @@ class Timeline:
         is_open[owners[ended]] = events[ended, SUBJECT] == Ending.REOPENED
         return is_open
 
+    def filed_places(self, rows: Array) -> Array:
+        """Return the code in `places` of where each report was filed."""
+        return self._filed_places[rows]
+
+    def places_at(self, rows: Array, now: int) -> Array:
+        """Return the code in `places` of where each report was just before `now`."""
+        times, places = self._last_placed[rows].T
+        if (later := np.flatnonzero(times >= now)).size:
+            events, owners = self.events(rows[later], now)
+            placing = _is_placing(events)
+            places[later] = NOWHERE
+            places[later[owners[placing]]] = events[placing, SUBJECT]
+        found: Array = places
+        return found
+
     def put(self, rows: Array, reports: Sequence[tuple[Report, Report]]) -> None:
         """Add or replace reports, each given as it stands and as it was filed."""
         scopes = np.array([self.scopes_of(as_filed) for _, as_filed in reports]).reshape(
@@ -110,10 +138,16 @@ class Timeline:
         self._scopes = grown(self._scopes, rows.max(initial=-1) + 1)
         self._scopes[rows] = scopes
         self._events.put(rows, events, lengths)
+        self._filed_places = grown(self._filed_places, len(self._scopes))
+        self._filed_places[rows] = [self.places.code(r.product, r.component) for _, r in reports]
+        self._last_placed = grown(self._last_placed, len(self._scopes))
+        placings = events[_is_placing(events)]
+        self._last_placed[placings[:, ROW]] = placings[:, [TIME, SUBJECT]]
         self._held.update(rows.tolist())
         for keys, entries in self._entries(events[is_new]):
             self._logs.add(keys, entries)
         for report, _ in reports:
+            self.places.code(report.product, report.component, respell=True)
             closed, original = report.resolved, report.duplicate_of
             link = (closed.timestamp(), original) if closed and original else None
             self.links.set(report.id, link)
@@ -122,6 +156,7 @@ class Timeline:
         rows = np.array([row])
         self._unlog(rows)
         self._events.put(rows, self._events[row][:0], [0])
+        self._last_placed[row] = 0, NOWHERE
         self.links.set(id, None)
 
     def _extract(
@@ -139,6 +174,8 @@ class Timeline:
                         if event_type >= EventType.RATED
                         else self.person(subject)
                     )
+                elif isinstance(subject, tuple):
+                    code = self.places.code(*subject)
                 else:
                     code = subject
                 cells += time.timestamp(), row, code, event_type, self._place(*place)

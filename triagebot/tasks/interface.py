@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from triagebot.ml.training_set import FitResult, TrainingSet
     from triagebot.tasks.evaluation import TaskEvaluation
 
+READ_DEPTH = 5  # a task that is read gives its readers at least so many predictions
+
 
 @dataclass(frozen=True)
 class Query:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from adapters.report import Report
@@ -16,7 +16,7 @@ from triagebot.ml.fork import run_in_fork
 from triagebot.ml.training_set import FitResult, TrainingSet
 from triagebot.storage.ledger.feedback import Rejected
 from triagebot.storage.predictions import Prediction, Suggestion
-from triagebot.tasks.interface import Query, Task, TaskModel
+from triagebot.tasks.interface import READ_DEPTH, Query, Task, TaskModel
 from triagebot.tasks.registry import TASKS, enabled_tasks
 
 _WORTH_TWO_CORES = 3000  # examples
@@ -72,14 +72,20 @@ class Model:
     ) -> Suggestion:
         """Answer with the tracker as it stood at the filing, which is all that training sees."""
         example = features.example(report.with_text(added), report.created.timestamp())
-        predictions: dict[str, tuple[Prediction, ...]] = {}
         # One may have been disabled since the training.
-        for task in enabled_tasks(features.config):
-            if (model := self.by_task.get(task.name)) is not None:
-                read = {name: predictions.get(name, ()) for name in task.reads}
-                query = Query(report, now, top, read)
-                predictions[task.name] = tuple(model.predict(features, example, query))
-        return Suggestion(report.id, predictions)
+        asked = [task.name for task in enabled_tasks(features.config) if task.name in self.by_task]
+
+        @cache
+        def answer(name: str, top: int) -> tuple[Prediction, ...]:
+            """What a task reads must not depend on how few candidates are wanted."""
+            read = {
+                other: answer(other, max(top, READ_DEPTH)) if other in asked else ()
+                for other in TASKS[name].reads
+            }
+            query = Query(report, now, top, read)
+            return tuple(self.by_task[name].predict(features, example, query))
+
+        return Suggestion(report.id, {name: answer(name, top) for name in asked})
 
     def files(self) -> dict[str, bytes]:
         return {_file(name): pack(model) for name, model in self.by_task.items()}

@@ -8,7 +8,7 @@ from triagebot.config.loading import read_config
 from triagebot.config.mistakes import Tables
 from triagebot.ml.card import ModelCard
 from triagebot.storage.predictions import Suggestion
-from triagebot.tasks import duplicates, fixers, needs_info, severity
+from triagebot.tasks import components, duplicates, fixers, needs_info, severity
 from triagebot.tasks.interface import CommentSection, Task
 from triagebot.tasks.selection import Line
 
@@ -24,6 +24,7 @@ def register(task: Task) -> None:
 
 register(duplicates.DuplicateTask())
 register(severity.SeverityTask())
+register(components.ComponentTask())
 register(fixers.FixerTask())
 register(needs_info.NeedsInfoTask())
 

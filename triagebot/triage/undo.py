@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from adapters.markup import one_line
-from adapters.report import Report
+from adapters.report import TRACKED_FIELDS, Report
 from adapters.tracker import ListsComments, Tracker
 from triagebot.config import Config
 from triagebot.storage.history import History
@@ -83,7 +83,7 @@ class Undo:
             change.who for change in report.history or ()
         ):
             return "the tracker does not show that the bot made this change"
-        if edit.operation != "set":
+        if edit.field not in TRACKED_FIELDS:
             return None
         # The old value passes too: an earlier undo may have arrived without an answer.
         ours = edit.holds(report) or edit.reversed().holds(report)

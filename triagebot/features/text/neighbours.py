@@ -38,6 +38,12 @@ class NeighbourList:
         return np.flatnonzero(self.similarity >= _SIMILAR)[:most]
 
 
+def discounted(similarity: Array, days: Array) -> Array:
+    """Lower each similarity by the age of the other report."""
+    lowered: Array = similarity - _AGE_PENALTY * np.log(days.clip(0) + 10)
+    return lowered
+
+
 class Neighbours:
     """Searches the index for each report's nearest older reports, and caches them as edges."""
 
@@ -57,7 +63,7 @@ class Neighbours:
             if len(text.vector):
                 similarity += _EMBEDDING_SHARE * (embedding_cosine - similarity)
             days = (text.filed - index.filed[:span]).astype(np.float32) / DAY
-            priority = similarity - _AGE_PENALTY * np.log(days.clip(0) + 10)
+            priority = discounted(similarity, days)
             for ours, theirs in zip(text.place, index.places[:span].T, strict=True):
                 priority += (theirs == ours) * np.float32(_PLACE_BONUS)
             rows = older.rows[best(priority.take(older.rows), NEAREST)]

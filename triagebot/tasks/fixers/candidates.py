@@ -16,7 +16,9 @@ from triagebot.features.text.neighbours import DAY
 from triagebot.features.timeline import TYPE, Scope
 from triagebot.ml.ranker import CandidateList
 from triagebot.tasks.fixers.base_models import BaseModelScores
+from triagebot.tasks.fixers.destinations import Destinations
 from triagebot.tasks.fixers.feature_names import (
+    DESTINATION_SHARES,
     HALF_LIFE_DAYS,
     LOG_SHARES,
     LOG_TOTALS,
@@ -35,9 +37,11 @@ from triagebot.tasks.fixers.hyperparameters import PARAMS
 _LATEST = 400  # events of each log
 _HALF_LIVES = np.array([[days * DAY] for days in HALF_LIFE_DAYS], np.float32)
 _LOGS, _WORK = PARAMS.log_weights, PARAMS.neighbour_weights
+_THERE = PARAMS.destination_weights
 _WORK_NUMBER = np.array([[*_WORK].index(t) if t in _WORK else -1 for t in EventType])
 # The latest fixes that are read in each scope, and how many more the scope before it counts as.
 _SELF_FIX_SCOPES = (Scope.ALL, 200, 1), (Scope.COMPONENT, 50, 5), (Scope.REPORTER, 20, 1)
+_DESTINATION_EVENTS = 10  # all the places together count as this many events
 _FLOOR = 0.003  # a share below this is as good as none
 
 
@@ -55,6 +59,7 @@ def candidates_for(
     example: Example,
     base_scores: Mapping[str, tuple[Array, BaseModelScores]],
     barred: Array,
+    destinations: Destinations,
 ) -> Candidates:
     """Shortlist people, and compute their features.
 
@@ -67,8 +72,10 @@ def candidates_for(
     allowed[barred] = 0
     in_logs = _Shares(*_scope_events(features, example), len(_LOGS), allowed)
     nearby = _Shares(*_similar_work(features, example), len(_WORK), allowed)
+    there = _Shares(*_destination_events(features, example, destinations), len(_THERE), allowed)
 
     prior = in_logs.blend([*_LOGS.values()], size) + nearby.blend([*_WORK.values()], size)
+    prior += there.blend([*_THERE.values()], size)
     prior /= prior.sum() or 1
     own = _self_fixing(features, example)
     prior *= 1 - own
@@ -83,6 +90,7 @@ def candidates_for(
     columns = {
         **named(LOG_SHARES, np.log(shares + _FLOOR)),
         **named(NEIGHBOUR_SHARES, np.log(nearby.of(people, size) + _FLOOR)),
+        **named(DESTINATION_SHARES, np.log(there.of(people, size) + _FLOOR)),
         "prior": log_prior,
         "is_reporter": people == reporter,
         **_records(features, example, people),
@@ -95,6 +103,7 @@ def candidates_for(
         **context_features(features, example),
         **named(LOG_TOTALS, np.log1p(in_logs.totals[1])),
         **named(NEIGHBOUR_TOTALS, np.log1p(nearby.totals[1])),
+        "stays": destinations.get((example.report.product, example.report.component), 0),
     }
     candidate_list = CandidateList(
         feature_table(candidate_feature_names(base_scores), columns),
@@ -160,6 +169,27 @@ class _Shares:
 def _scope_events(features: FeatureStore, example: Example) -> tuple[Array, Array, Array]:
     """Gather the latest events of each log, weighted by their age, for `_Shares`."""
     logs = [recent(features, example, scope, event_type, _LATEST) for scope, event_type in _LOGS]
+    return _decayed(logs, example)
+
+
+def _destination_events(
+    features: FeatureStore, example: Example, destinations: Destinations
+) -> tuple[Array, Array, Array]:
+    """Who worked in each place. It counts by its probability, however busy it is."""
+    logs = []
+    for place in destinations:
+        scopes = [*example.scopes]
+        scopes[Scope.MOVED_TO] = features.timeline.component_scope(*place)
+        there = replace(example, scopes=scopes)
+        logs += [recent(features, there, Scope.MOVED_TO, event, _LATEST // 2) for event in _THERE]
+    people, lists, weights = _decayed(logs, example)
+    totals = np.array([np.bincount(lists, w, len(logs)) for w in weights]) + 0.5
+    worth = _DESTINATION_EVENTS * np.repeat([*destinations.values()], len(_THERE)) / totals
+    return people, lists % len(_THERE), weights * worth[:, lists]
+
+
+def _decayed(logs: Sequence[Array], example: Example) -> tuple[Array, Array, Array]:
+    """Return each event's person, the number of its log, and its weight under each half-life."""
     events = np.concatenate(logs)
     ages = (example.now - events[:, TIME]).astype(np.float32)
     lists = np.repeat(np.arange(len(logs)), [len(log) for log in logs])

@@ -21,6 +21,12 @@ LOG_SHARES = tuple(f"{log}_share_{days}d" for days in HALF_LIFE_DAYS for log in 
 NEIGHBOUR_SHARES = tuple(
     f"neighbours_{work}_share_{weighting}" for weighting in NEIGHBOUR_WEIGHTINGS for work in _WORK
 )
+# Their share of the work where the report probably belongs, such as `destination_fixed_share_5d`.
+DESTINATION_SHARES = tuple(
+    f"destination_{event.name.lower()}_share_{days}d"
+    for days in HALF_LIFE_DAYS
+    for event in PARAMS.destination_weights
+)
 # Their record on the whole tracker.
 RECORD_COUNTS = tuple(f"{event}_count" for event in _RECORDED)
 RECORD_AGES = tuple(
@@ -31,7 +37,7 @@ WORKLOAD = ("unfixed_count", "unfixed_share")
 LOG_TOTALS = tuple(f"{log}_total" for log in _LOGS)
 NEIGHBOUR_TOTALS = tuple(f"neighbours_{work}_total" for work in _WORK)
 
-REPORT_FEATURES = (*CONTEXT_FEATURES, *LOG_TOTALS, *NEIGHBOUR_TOTALS)
+REPORT_FEATURES = (*CONTEXT_FEATURES, *LOG_TOTALS, *NEIGHBOUR_TOTALS, "stays")
 
 
 def candidate_feature_names(base_models: Collection[str]) -> tuple[str, ...]:
@@ -45,6 +51,7 @@ def candidate_feature_names(base_models: Collection[str]) -> tuple[str, ...]:
         *RECORD_COUNTS,
         *RECORD_AGES,
         *WORKLOAD,
+        *DESTINATION_SHARES,
     )
 
 

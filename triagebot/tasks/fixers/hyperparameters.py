@@ -41,6 +41,8 @@ _NEIGHBOUR_WEIGHTS = {
     EventType.RESOLVED: 0.1,
     EventType.FILED: 0.1,
 }
+# And their share of these events in the places where the report probably belongs.
+_DESTINATION_WEIGHTS = {EventType.FIXED: 1.0, EventType.ASSIGNED: 0.3, EventType.JOINED: 0.1}
 # The GCN's soft labels. Most reports are never fixed, but whoever handled them knows the subject.
 _CREDIT = {
     EventType.FIXED: 1.0,
@@ -83,6 +85,7 @@ class Hyperparameters:
     candidates: int = 40
     log_weights: dict[tuple[Scope, EventType], float] = field(default_factory=_LOG_WEIGHTS.copy)
     neighbour_weights: dict[EventType, float] = field(default_factory=_NEIGHBOUR_WEIGHTS.copy)
+    destination_weights: dict[EventType, float] = field(default_factory=_DESTINATION_WEIGHTS.copy)
     base_model_weight: float = 0.3  # beside the prior, in the choice of candidates
     min_examples: int = 100  # fixes, to train the ranker
     max_examples: int = 6000

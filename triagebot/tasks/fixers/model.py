@@ -11,6 +11,7 @@ from msgspec import Struct
 from triagebot.arrays import Array, best
 from triagebot.config import Config
 from triagebot.features.accounts import Accounts
+from triagebot.features.places import was_moved
 from triagebot.features.store import Example, FeatureStore
 from triagebot.features.tables import FeatureNames, check_feature_names
 from triagebot.features.timeline import second
@@ -21,6 +22,7 @@ from triagebot.ml.training_set import FitResult, TrainingSet
 from triagebot.storage.predictions import Prediction
 from triagebot.tasks.fixers.base_models import BaseModelScores
 from triagebot.tasks.fixers.candidates import candidates_for
+from triagebot.tasks.fixers.destinations import destinations_of
 from triagebot.tasks.fixers.feature_names import feature_names
 from triagebot.tasks.fixers.graph import GraphModel
 from triagebot.tasks.fixers.hyperparameters import PARAMS
@@ -61,10 +63,13 @@ class FixerModel(Struct, frozen=True):
         graph, msdbt, out_of_fold = _fit_base_models(data, positions)
         barred = _codes(features, not_people)
         codes = cache(partial(_codes, features))  # the scores of one round share their people
+        placed = data.results["components"].out_of_fold if "components" in data.results else {}
         lists = []
         for k, n in enumerate(progress(positions, "Computing fixer features", len(positions))):
             base_scores = {name: (codes(s[k].people), s[k]) for name, s in out_of_fold.items()}
-            lists.append(candidates_for(features, data.examples[n], base_scores, barred))
+            example = data.examples[n]
+            destinations = destinations_of(example.report, placed.get(int(n), ()))
+            lists.append(candidates_for(features, example, base_scores, barred, destinations))
         labels = [
             np.array([name == fixers[n] for name in candidates.names], bool)
             for n, candidates in zip(positions, lists, strict=True)
@@ -111,12 +116,15 @@ class FixerModel(Struct, frozen=True):
             for name, model in self._base_models.items()
         }
         barred = _codes(features, self.not_people)
-        candidates = candidates_for(features, example, base_scores, barred)
+        # Whoever has moved the report knows better than the model where it belongs.
+        places = () if was_moved(query.report) else query.predictions.get("components", ())
+        destinations = destinations_of(example.report, places)
+        candidates = candidates_for(features, example, base_scores, barred, destinations)
         # A robot or an inbox can be newer than the model.
         accounts = Accounts(features.timeline, features.config.vocabulary, example.now - 1)
         if newer := [n for n in candidates.names if accounts.why_not_a_person(n)]:
             barred = _codes(features, (*self.not_people, *newer))
-            candidates = candidates_for(features, example, base_scores, barred)
+            candidates = candidates_for(features, example, base_scores, barred, destinations)
         if not candidates.names:
             return []
         probabilities = self.ranker.probabilities(candidates.candidate_list)

@@ -46,6 +46,7 @@ class FixerTask(Task):
     verb = "assign"
     Settings = FixerSettings
     Actions = FixerActions
+    reads = ("components",)
     template = TEMPLATE
     actions_template = ACTIONS_TEMPLATE
     needs_details = True
