@@ -182,6 +182,7 @@ _READERS: dict[str, Callable[[object, str, Times], object]] = {
     "created": _time,
     "resolved": _time,
     "restricted": _flag,
+    "other_components": _several(_name),
     "labels": _several(_name),
     "links": _several(_id),
     "comments": _comments,

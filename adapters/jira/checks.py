@@ -17,6 +17,7 @@ _TO_EDIT = {
     "assignee": "ASSIGN_ISSUES",
     "severity": "EDIT_ISSUES",
     "label": "EDIT_ISSUES",
+    "component": "EDIT_ISSUES",
     "link": "LINK_ISSUES",
 }
 
@@ -35,7 +36,9 @@ class Checks:
     def run(self, edits: Collection[str]) -> list[Finding]:
         self._jira.check_login()
         findings = [_finding("severity field", self._severity_field)]
-        on_screen = {"severity", "label"}.intersection(edits) if findings[0].ok else set()
+        on_screen = (
+            {"severity", "label", "component"}.intersection(edits) if findings[0].ok else set()
+        )
         for key in self._settings.products:
             findings.append(_finding(f"project {key}", partial(self._project, key)))
             if findings[-1].ok:

@@ -13,6 +13,7 @@ PRODUCT = "Larkspur"
 END = datetime(2026, 6, 1, 9, tzinfo=UTC)
 SPAN = timedelta(days=730)
 BACKLOG = timedelta(days=9)  # nobody has looked at the reports of these last days
+_MISFILED = 0.15  # of the reports that describe a bug
 
 
 def _account(name: str) -> str:
@@ -40,6 +41,7 @@ class Sample:
     original: Report  # the one of `reports` that `duplicate` repeats
     duplicate: Report
     severe: Report  # a crash or a loss of data, filed as normal
+    misfiled: Report  # the one of `reports` that is open, and plainly in the wrong component
     vague: Report  # there is nothing useful to say about it
     empty: Report  # it says next to nothing
 
@@ -52,18 +54,20 @@ def generate(size: int = 1500, *, end: datetime = END, seed: int = 1) -> Sample:
     """The same size and seed give the same story, whenever it ends. It takes 50 reports or more."""
     story = _Story(Random(seed), end)
     ages = sorted(story.random.randrange(SPAN // timedelta(minutes=1)) for _ in range(size))
-    reports = tuple(story.live(end - timedelta(minutes=age)) for age in reversed(ages))
+    reports = tuple(story.live(end - timedelta(minutes=age)) for age in reversed(ages[1:]))
 
     bug, original = next(
         (bug, report)
         for bug, report in reversed(story.originals)
         if bug.severity == "normal" and report.history
     )
+    misfiled = story.misfile(story.file(end - timedelta(seconds=30), story.new_bug("normal")))
     severe = story.new_bug("critical")
     first, second, third, fourth = (end + timedelta(minutes=n) for n in (1, 2, 3, 4))
     return Sample(
         end=end,
-        reports=reports,
+        reports=(*reports, misfiled),
+        misfiled=misfiled,
         original=original,
         duplicate=story.file(first, bug),
         severe=story.file(second, severe),
@@ -75,6 +79,7 @@ def generate(size: int = 1500, *, end: datetime = END, seed: int = 1) -> Sample:
 class _Story:
     def __init__(self, random: Random, end: datetime) -> None:
         self.random = random
+        self._misfiling = Random(0)
         self.end = end
         self.originals: list[tuple[Bug, Report]] = []
         self._summaries: set[str] = set()
@@ -91,6 +96,8 @@ class _Story:
         report = self.file(created, bug)
         if bug and (bug.severity == "enhancement" or self._chance(0.15)):
             report = replace(report, severity=bug.severity)  # the reporter got it right
+        if bug and self._misfiling.random() < _MISFILED:
+            report = self.misfile(report)
         if created < self.end - BACKLOG and not self._chance(0.003):
             triaged = self._triage(report, bug, original)
             hopeless = not bug and int(report.id) % 5 < 2  # two in five of the vague ones
@@ -136,9 +143,16 @@ class _Story:
             history=(),
         )
 
+    def misfile(self, report: Report) -> Report:
+        """Put it in another component, as a reporter does who picks one at random."""
+        component = self._misfiling.choice([name for name in INBOXES if name != report.component])
+        return replace(report, component=component, assignee=INBOXES[component])
+
     def _triage(self, report: Report, bug: Bug | None, original: Report | None) -> Report:
         time = self._after(report.created, days=2)
         report = _comment(report, time, TRIAGER)
+        if bug and (component := TOPICS[bug.topic]) != report.component:
+            report = _edit(report, time, TRIAGER, component=component, assignee=INBOXES[component])
         if bug and bug.severity != report.severity and self._chance(0.9):
             report = _edit(report, time, TRIAGER, severity=bug.severity)
         if original:

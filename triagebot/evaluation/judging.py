@@ -36,9 +36,7 @@ class Judge:
         return Outcome(
             before=final.as_of(answered),
             final=final,
-            unconfirmed=frozenset(
-                f for f in _EDITED if getattr(final, f) != getattr(report, f)
-            ),
+            unconfirmed=frozenset(f for f in _EDITED if getattr(final, f) != getattr(report, f)),
             settled=not vocabulary.is_open(report) or (triaged and self.now - answered > _PATIENCE),
             labels=self.labels,
             vocabulary=vocabulary,

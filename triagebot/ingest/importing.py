@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from adapters.exports import BadRecord, ExportError, Options, Record, read_records
 from adapters.exports.merging import merged
 from adapters.report import Report
+from triagebot.ingest.places import ImportedRenames
 from triagebot.storage.history import History
 from triagebot.storage.visibility import description_of
 from triagebot.terminal import progress
@@ -42,13 +43,16 @@ class Importer:
     def __init__(self, history: History, options: Options, *, skip_bad: bool = False) -> None:
         self._history, self._options, self._skip_bad = history, options, skip_bad
         self._new_keys = False  # older reports may link to them
+        self._renames = ImportedRenames(history)
 
     def import_file(self, path: Path) -> Imported:
         result, self._new_keys = Imported(), False
         with self._history.transaction():
-            revision = self._history.revision
+            revision, self._renames = self._history.revision, ImportedRenames(self._history)
             result.counts.update(self._history.store(self._reports(path, result)))
             _join_keys(self._history, since_revision=0 if self._new_keys else revision)
+            for rename in self._renames.finish():
+                result.notes.add(f'the component "{rename.old}" is now called "{rename.new}"')
         if result.withdrawn:
             self._history.scrub()
         return result
@@ -95,7 +99,8 @@ class Importer:
         if fields.get("created") is None and self._options.created:
             fields["created"] = self._options.created
             result.notes.add("reports with no filing time count as filed in the file's order")
-        report = record.report(fields)
+        has_history = record.fields.get("history") is not None
+        report = self._renames.note(record.report(fields), stored, has_history=has_history)
         known_as = (stored.id, stored.key) if stored else None
         self._new_keys |= report.key not in (None, report.id) and known_as != (
             report.id,

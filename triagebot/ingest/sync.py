@@ -10,13 +10,15 @@ import structlog
 from msgspec.structs import replace
 
 from adapters.report import Report
-from adapters.tracker import LoginFailed, Page, Tracker
+from adapters.tracker import ListsPlaces, LoginFailed, Page, Refused, Tracker
 from triagebot.config import Config
 from triagebot.ingest import identity
 from triagebot.ingest.access import SAFE_CURSOR, Access
+from triagebot.ingest.places import store_places
 from triagebot.ingest.scale import read_scale
 from triagebot.storage.history import ACCOUNT, History
 from triagebot.storage.ledger import Ledger
+from triagebot.storage.places import LISTING, Renames
 from triagebot.storage.visibility import description_of
 from triagebot.terminal import progress
 
@@ -29,6 +31,7 @@ _SWEPT_UP_TO = "sync.swept_up_to"
 _PEOPLE_READ = "sync.people_read"
 
 _DAY = timedelta(days=1)
+_HOUR = timedelta(hours=1)
 _WATCH_SECONDS = 60  # between two looks at the products, during a long sync
 # Reports between two heartbeats. On Jira each hidden one takes two requests.
 _SWEEP_STEP = 300
@@ -79,6 +82,8 @@ class Sync:
             for product in self._watch(now):
                 counts += self._catch_up(product)
             self._fetch_damaged(now)
+        if self._going_on():
+            self._read_places(now, timedelta() if sweep else _HOUR if counts.total() else _DAY)
         if self._going_on() and _a_day_since(notes.get(SWEPT), now):
             counts += Counter(restricted=self._sweep(now, sweep_limit))
         if self._going_on() and _a_day_since(notes.get(_PEOPLE_READ), now):
@@ -140,7 +145,8 @@ class Sync:
 
     def _store(self, page: Page) -> Counter[str]:
         history = self._history
-        reports = [report for report in page.reports if not report.restricted]
+        renames = Renames.of(history)  # a tracker's change history keeps the old names
+        reports = [renames.apply(report) for report in page.reports if not report.restricted]
         restricted = [*page.restricted, *(r.id for r in page.reports if r.restricted)]
         if reports:
             identity.bind(self._config, history, self._ledger)
@@ -177,6 +183,20 @@ class Sync:
             else:
                 self.access.verify([id], now)
 
+    def _read_places(self, now: datetime, interval: timedelta) -> None:
+        """Ask which components are open, unless that was done within the `interval`."""
+        listing = LISTING.read(self._history)
+        if not isinstance(self._tracker, ListsPlaces) or (
+            listing and abs(now - listing.time) < interval
+        ):
+            return
+        try:
+            places = self._tracker.places()
+        except Refused as error:  # reports can be answered without them
+            log.warning("the components could not be listed", cause=str(error))
+            places = list(listing.places) if listing else []
+        store_places(self._history, places, now)
+
     def _check_scope(self, account: str | None, now: datetime) -> None:
         """A cursor holds only for the account and settings that it was made with."""
         history, settings = self._history, self._config.tracker
@@ -208,6 +228,8 @@ class Sync:
         with history.transaction():
             for note in (_CURSOR, SAFE_CURSOR, _SWEPT_UP_TO, _PEOPLE_READ):
                 history.notes.set(note, None)
+            if listing := LISTING.read(history):  # due again, and its ids still tell of renamings
+                LISTING.write(history, replace(listing, time=now - _DAY))
             for name, hidden in self.access.hidden_products().items():
                 self.access.update(name, replace(hidden, cursor=None))
             # What is about to be read for the first time needs no sweep today.

@@ -13,6 +13,7 @@ from adapters.tracker import Defaults, TrackerError
 from triagebot.config.mistakes import nearest
 from triagebot.config.vocabulary import among
 from triagebot.errors import UserError
+from triagebot.storage.places import RENAMES
 from triagebot.tasks.registry import TASKS
 from triagebot.tasks.selection import Line
 from triagebot.triage import policy, rules
@@ -95,10 +96,12 @@ def _waiting(app: AppContext, products: Sequence[str], components: Sequence[str]
     history, feedback = app.history, app.ledger.feedback
     check_names("product", products, history.products())
     reports = [r for r in history.unresolved() if not products or among(r.product, products)]
-    seen = {report.component for report in reports}
-    if not all(among(name, filter(None, seen)) for name in components):
+    renamed = [r for r in RENAMES.read(history) or () if among(r.old, components)]
+    wanted = [*components, *(rename.new for rename in renamed)]
+    seen = {name for report in reports for name in report.components} | {r.old for r in renamed}
+    if not all(among(name, seen) for name in components):
         others = (r for r in history.each() if not products or among(r.product, products))
-        check_names("component", components, {report.component for report in others})
+        check_names("component", components, seen.union(*(r.components for r in others)))
     participants, decided = rules.Participants.of(history), feedback.ids()
 
     def awaits(report: Report) -> bool:
@@ -106,7 +109,8 @@ def _waiting(app: AppContext, products: Sequence[str], components: Sequence[str]
         is_awake = (snoozed_until(own) or app.now) <= app.now
         return is_awake and awaits_triage(report, own, app.config, participants)
 
-    return [r for r in reports if (not components or among(r.component, components)) and awaits(r)]
+    chosen = (r for r in reports if not wanted or any(among(c, wanted) for c in r.components))
+    return [report for report in chosen if awaits(report)]
 
 
 def check_names(kind: str, wanted: Sequence[str], seen: Collection[str | None]) -> None:

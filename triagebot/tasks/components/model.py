@@ -1,7 +1,7 @@
 """Ranks places by a text classifier's scores, and by where related reports ended up."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache
 
 import numpy as np
@@ -126,7 +126,10 @@ class ComponentModel(Struct, frozen=True):
         """Return the likeliest places, and after them the present one if it is not among them."""
         scores = _NO_SCORES
         if self.classifier:
-            scores = features.place_codes(self.classifier.places), self.classifier.probabilities(example)
+            scores = (
+                features.place_codes(self.classifier.places),
+                self.classifier.probabilities(example),
+            )
         candidates = candidates_for(features, example, scores, features.open_places)
         codes, ranked = self._ranked(features, example, candidates, query.top)
         parts = zip(ranked, reasons(features, example, codes), strict=True)
@@ -172,7 +175,8 @@ def _sample(data: TrainingSet, placed: Array) -> list[tuple[int, bool]]:
     chosen = [span[n] for n in thinned]
     hidden = chosen[:: 1 + len(chosen) // PARAMS.max_hidden]
     return sorted(
-        [(n, False) for n in chosen] + [(n, True) for n in hidden if data.examples[n].report.component]
+        [(n, False) for n in chosen]
+        + [(n, True) for n in hidden if data.examples[n].report.component]
     )
 
 

@@ -57,6 +57,8 @@ def _actions(other: Prediction, kind: str, context: Context) -> Iterator[Action]
     sure = chance >= EVEN_ODDS and not context.card.why_not(kind, wanted.move_precision, chance)
     if wanted.move and sure and product == report.product:
         old = None if _adds(other, context) else report.component
-        notice = f"moving this report to {component}" if old else f"adding the component {component}"
+        notice = (
+            f"moving this report to {component}" if old else f"adding the component {component}"
+        )
         reason = f"{percent(chance)} that it will end up there"
         yield Action(Edit("component", old, component), reason, notice)

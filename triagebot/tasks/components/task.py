@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from adapters.report import Person, Report
+from adapters.report import Person
 from triagebot.config import Config
-from triagebot.config.vocabulary import Vocabulary
 from triagebot.features.outcomes import Outcome
 from triagebot.features.places import is_in, place_of
 from triagebot.storage.predictions import Prediction
@@ -69,7 +68,10 @@ class ComponentTask(Task):
         final = outcome.final
         if outcome.unconfirmed & _PLACE_FIELDS or not final.component:
             return None
-        moved = (final.product, final.component) != (outcome.before.product, outcome.before.component)
+        moved = (final.product, final.component) != (
+            outcome.before.product,
+            outcome.before.component,
+        )
         right = is_in(final, prediction.value)
         return right if right or moved or outcome.settled else None
 
@@ -77,7 +79,9 @@ class ComponentTask(Task):
         return selection.in_words(prediction)
 
     def to_json(self, predictions: Sequence[Prediction], lines: Sequence[Line]) -> object:
-        places = (dict(zip(("product", "component"), place_of(p.value), strict=True)) for p in predictions)
+        places = (
+            dict(zip(("product", "component"), place_of(p.value), strict=True)) for p in predictions
+        )
         return [{**place, **details(p)} for place, p in zip(places, predictions, strict=True)]
 
     @property
