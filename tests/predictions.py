@@ -1,5 +1,6 @@
 """Predictions of the built-in tasks, as their models would make them."""
 
+from triagebot.features.places import place_name
 from triagebot.storage.predictions import Prediction, Suggestion
 
 
@@ -9,6 +10,10 @@ def duplicate(id, probability=0.5, reasons=()):
 
 def fixer(name, probability=0.5, reasons=()):
     return Prediction("assignee", name, probability, reasons)
+
+
+def place(product, component, probability=0.5, reasons=()):
+    return Prediction("component", place_name(product, component), probability, reasons)
 
 
 def hint(level, probability=0.5, reasons=(), *, kind="raise"):

@@ -23,6 +23,7 @@ from triagebot.views import queue as queue_views
 from triagebot.views.candidates import heading
 from triagebot.views.explain import comment_of, explain, verdict
 from triagebot.views.screen import line, show
+from triagebot.views.suggesting import suggest
 
 _QUEUE_ROWS = 8
 _PAST_THE_WAIT = timedelta(minutes=15)  # so that the new reports are due at once
@@ -96,7 +97,10 @@ def _show_results(config: Config, sample: Sample, now: datetime) -> None:
         entries, total = queue.build(app, limit=_QUEUE_ROWS)
         queue_views.print_table(entries, total, now)
 
-        _step(f"4. triagebot explain {sample.duplicate.name}")
+        _step(f"4. triagebot suggest {sample.misfiled.name}, which is in the wrong component")
+        suggest(app, [sample.misfiled.id], top=1, as_json=False)
+
+        _step(f"5. triagebot explain {sample.duplicate.name}")
         show(explain(app, sample.duplicate.id))
 
 
