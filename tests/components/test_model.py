@@ -30,7 +30,14 @@ def shared(tmp_path_factory):
 @pytest.fixture
 def engine(tmp_path):
     """One whose history a test may change."""
-    return trained(tmp_path, SAMPLE.reports, END, fixers={"enabled": False}, duplicates={"enabled": False}, severity={"enabled": False})
+    return trained(
+        tmp_path,
+        SAMPLE.reports,
+        END,
+        fixers={"enabled": False},
+        duplicates={"enabled": False},
+        severity={"enabled": False},
+    )
 
 
 def ranked(engine, asked, **options):
@@ -47,7 +54,10 @@ def list_places(engine, names):
 def test_it_finds_the_component_wherever_the_report_was_filed(shared, component):
     predictions = shared.suggest(replace(EXPORT, component=component)).of("components")
     chances = [p.probability for p in predictions]
-    assert (predictions[0].kind, place_of(predictions[0].value)) == ("component", (PRODUCT, "Export"))
+    assert (predictions[0].kind, place_of(predictions[0].value)) == (
+        "component",
+        (PRODUCT, "Export"),
+    )
     assert chances[0] > 0.6
     assert chances == sorted(chances, reverse=True)
     assert sum(chances) <= 1 + 1e-6
@@ -80,7 +90,9 @@ def test_a_new_component_is_suggested_without_retraining(engine):
     assert "Dictation" in ranked(engine, asked)
 
     recent = SAMPLE.reports[-8:]
-    engine.features.history.store(replace(r, component="Dictation", history=(), **words) for r in recent)
+    engine.features.history.store(
+        replace(r, component="Dictation", history=(), **words) for r in recent
+    )
     engine.features.catch_up()
     assert ranked(engine, asked)[0] == "Dictation"
 
@@ -111,5 +123,11 @@ def test_fixers_go_by_a_persons_move_and_not_by_the_model(shared):
         return next(p.probability for p in fixers if p.value == exporter)
 
     exporter = shared.suggest(EXPORT).of("fixers")[0].value
-    change = Change(time=EXPORT.created.replace(second=30), who="tess", field="component", old="Export", new="Search")
+    change = Change(
+        time=EXPORT.created.replace(second=30),
+        who="tess",
+        field="component",
+        old="Export",
+        new="Search",
+    )
     assert chance(replace(MISFILED, history=(change,))) < chance(MISFILED)

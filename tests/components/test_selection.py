@@ -59,7 +59,9 @@ def test_a_report_without_a_component_is_given_one():
 def test_another_product_is_named_only_to_its_readers_and_the_bot_never_moves_there():
     elsewhere = place("LIB", "Core", 0.95)
     assert not plan(elsewhere, tracker=JIRA, **MOVING)
-    made = plan(elsewhere, tracker=JIRA.model_copy(update={"may_cite": {"APP": ("LIB",)}}), **MOVING)
+    made = plan(
+        elsewhere, tracker=JIRA.model_copy(update={"may_cite": {"APP": ("LIB",)}}), **MOVING
+    )
     assert ([line.text for line in made.lines], made.actions) == (["LIB / Core"], ())
 
 

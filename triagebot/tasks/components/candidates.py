@@ -7,7 +7,6 @@ import numpy as np
 from triagebot.arrays import Array, best
 from triagebot.features.context import recent, record_of
 from triagebot.features.event_logs import ROW
-from triagebot.features.events import EventType
 from triagebot.features.place_index import NOWHERE
 from triagebot.features.store import Example, FeatureStore
 from triagebot.features.tables import feature_table, named
@@ -24,6 +23,7 @@ from triagebot.tasks.components.feature_names import (
     VOTES,
 )
 from triagebot.tasks.components.hyperparameters import PARAMS
+from triagebot.tasks.components.labels import is_several
 from triagebot.tasks.components.votes import count_votes
 
 _FLOOR = 0.002  # a share below this is as good as none
@@ -123,18 +123,8 @@ def _shortlist(features: FeatureStore, example: Example, priority: Array, presen
     codes = codes[best(priority[codes], 2 * PARAMS.candidates)]
     rounded = dict(zip(codes.tolist(), np.log(priority[codes]).round(4).tolist(), strict=True))
     ranked = sorted(rounded, key=lambda code: (-rounded[code], str(names[code])))
-    single = [code for code in ranked if not _is_several(features, example, code)]
+    single = [code for code in ranked if not is_several(features.timeline, code, example.now)]
     return np.array(([present] * bool(present) + single)[: PARAMS.candidates], np.int64)
-
-
-def _is_several(features: FeatureStore, example: Example, code: int) -> bool:
-    """Some exports join an issue's components into one name, which is no place to suggest."""
-    timeline = features.timeline
-    product, component = timeline.places.names[code]
-    if ", " not in (component or ""):
-        return False
-    scopes = (timeline.component_scope(product, part) for part in str(component).split(", "))
-    return any(len(timeline.log(Scope.COMPONENT, s, EventType.PLACED, example.now)) for s in scopes)
 
 
 def _reporter_record(features: FeatureStore, example: Example) -> dict[str, float]:

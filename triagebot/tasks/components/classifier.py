@@ -17,6 +17,7 @@ from triagebot.ml.activations import softmax
 from triagebot.ml.sparse_features import SparseVectorizer
 from triagebot.ml.training_set import TrainingSet
 from triagebot.tasks.components.hyperparameters import PARAMS
+from triagebot.tasks.components.labels import labels_at
 
 _PARAMS = PARAMS.classifier
 
@@ -41,7 +42,7 @@ class PlaceClassifier(Struct, frozen=True):
         rows = np.array([example.text.row for example in examples])
         vectorizer = SparseVectorizer.fit(*_documents(examples))
         words, dense = _inputs(vectorizer, examples)
-        codes = _busiest(timeline.places_at(rows, second(data.now) + 1))
+        codes = _busiest(labels_at(timeline, rows, second(data.now) + 1))
         classes = np.full(len(timeline.places), -1)
         classes[codes] = np.arange(len(codes))
 
@@ -52,7 +53,7 @@ class PlaceClassifier(Struct, frozen=True):
             out_of_fold[start + new] = learner.probabilities(new)
             end = new[-1] + 1
             now = examples[end].now if end < len(rows) else second(data.now) + 1
-            labels = classes[timeline.places_at(rows[:end], now)]
+            labels = classes[labels_at(timeline, rows[:end], now)]
             chances = data.recency(np.arange(end), _PARAMS.half_life).astype(float)
             again = random.choice(end, (_PARAMS.passes - 1) * len(new), p=chances / chances.sum())
             drawn = random.permutation(np.append(new, again))

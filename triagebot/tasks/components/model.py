@@ -24,12 +24,14 @@ from triagebot.tasks.components.candidates import Candidates, candidates_for
 from triagebot.tasks.components.classifier import PlaceClassifier
 from triagebot.tasks.components.feature_names import FEATURE_NAMES
 from triagebot.tasks.components.hyperparameters import PARAMS
+from triagebot.tasks.components.labels import labels_at
 from triagebot.tasks.components.out_of_fold import LazyPredictions
 from triagebot.tasks.components.reasons import reasons
 from triagebot.tasks.interface import READ_DEPTH, Query
 from triagebot.terminal import progress
 
 _SCORED = 3  # the card gives accuracy at this rank
+_FEWEST_REPORTS = 3  # in a second component, for there to be a choice to learn
 _NO_SCORES = np.zeros(0, np.int64), np.zeros(0)
 
 
@@ -48,7 +50,7 @@ class ComponentModel(Struct, frozen=True):
     def fit(cls, data: TrainingSet) -> "FitResult[ComponentModel]":
         features = data.features
         rows = np.array([example.text.row for example in data.examples], np.int64)
-        ended = features.timeline.places_at(rows, second(data.now) + 1)
+        ended = labels_at(features.timeline, rows, second(data.now) + 1)
         placed = np.flatnonzero(ended != NOWHERE)
         if len(placed) < PARAMS.min_examples:
             limit = (
@@ -56,8 +58,8 @@ class ComponentModel(Struct, frozen=True):
                 f" which is too few to learn from ({PARAMS.min_examples} are needed)"
             )
             return FitResult(cls(FEATURE_NAMES), limit=limit)
-        if len(np.unique(ended[placed])) == 1:
-            return FitResult(cls(FEATURE_NAMES), limit="All reports are in one component")
+        if np.count_nonzero(np.bincount(ended[placed]) >= _FEWEST_REPORTS) < 2:
+            return FitResult(cls(FEATURE_NAMES), limit="Nearly all reports are in one component")
 
         classifier, scores = PlaceClassifier.fit(data)
         codes = features.place_codes(classifier.places)
@@ -114,10 +116,12 @@ class ComponentModel(Struct, frozen=True):
             labels[n][best(lists[n].by_counts, _SCORED)].any() for n in split.held_out[blind]
         ]
         score = share_score(f"top-{_SCORED}", hits, np.array(by_counts))
-        no_moves = None
+        cutoffs, no_moves = dict(fitted.cutoffs), None
+        if "route" in cutoffs:  # on some trackers nobody files a report with a component
+            cutoffs.setdefault("component", cutoffs["route"])
         if "move" not in fitted.cutoffs:
             no_moves = "No moves are suggested: too few recent reports are known to have been moved"
-        return FitResult(model, score, fitted.cutoffs, no_moves, out_of_fold=out_of_fold)
+        return FitResult(model, score, cutoffs, no_moves, out_of_fold=out_of_fold)
 
     def check_features(self, config: Config) -> None:
         check_feature_names(self.feature_names, FEATURE_NAMES)
