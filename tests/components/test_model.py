@@ -73,13 +73,13 @@ def test_a_closed_component_is_never_suggested(engine):
     assert "Export" not in ranked(engine, MISFILED, top=50)
 
 
-def test_a_renamed_component_is_suggested_under_its_new_name_as_surely(engine):
+def test_a_renamed_component_is_suggested_under_its_new_name_without_retraining(engine):
     list_places(engine, COMPONENTS)
     before = engine.suggest(MISFILED).of("components")[0]
     list_places(engine, ["Output" if name == "Export" else name for name in COMPONENTS])
     after = engine.suggest(MISFILED).of("components")
     assert after[0].value == place_name(PRODUCT, "Output")
-    assert after[0].probability == pytest.approx(before.probability, abs=0.15)
+    assert after[0].probability > 0.7
     assert before.value not in values(after)
 
 

@@ -9,10 +9,7 @@ from tests.fakes.bugzilla_catalog import Catalog, flag_words
 INBOX = "nobody@example.org"
 UNGUARDED = ("flagtypes.name", "component")  # 5.2 lets any account change these
 KEYWORDS = ("regression",)
-PLAIN_FIELDS = (
-    *("summary", "product", "component", "severity", "priority"),
-    *("status", "resolution", "whiteboard"),
-)
+PLAIN_FIELDS = ("summary", "product", "severity", "priority", "status", "resolution", "whiteboard")
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ def store_places(history: History, places: Sequence[Place], now: datetime) -> No
     with history.transaction():
         _rename(history, found)
         _forget(history, {(place.product, place.component) for place in places})
+        if earlier is None or not set(earlier.places) <= set(places):
+            history.suggestions.clear()  # some may name a component that is closed
         LISTING.write(history, Listing(now, tuple(places)))
 
 
@@ -68,12 +70,9 @@ class ImportedRenames:
 
     def finish(self) -> list[Rename]:
         """Follow the renamings on which all witnesses agree, unless the old name lives on."""
-        listing = LISTING.read(self._history)
-        in_use = (
-            self._in_use | {(p.product, p.component) for p in listing.places}
-            if listing
-            else self._in_use
-        )
+        in_use = set(self._in_use)
+        if listing := LISTING.read(self._history):
+            in_use.update((place.product, place.component) for place in listing.places)
         agreed = {
             place: next(iter(names))
             for place, names in self._witnesses.items()
@@ -97,6 +96,7 @@ def _last_known_name(report: Report, stored: Report | None) -> str | None:
 def _rename(history: History, found: Sequence[Rename]) -> None:
     if not found:
         return
+    history.suggestions.clear()
     renames = Renames(tuple(found))
     earlier = [
         replace(old, new=renames.name(old.product, old.new)) for old in RENAMES.read(history) or ()

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from adapters.report import Person
+from adapters.report import Person, Report
+from adapters.triaging import Intent
 from triagebot.config import Config
 from triagebot.features.outcomes import Outcome
 from triagebot.features.places import is_in, place_of
@@ -34,6 +35,7 @@ class ComponentTask(Task):
     """
 
     name = "components"
+    verb = "move"
     Settings = ComponentSettings
     Actions = ComponentActions
     template = TEMPLATE
@@ -78,11 +80,13 @@ class ComponentTask(Task):
     def describe(self, prediction: Prediction, people: Mapping[str, Person]) -> str:
         return selection.in_words(prediction)
 
+    def intent(self, prediction: Prediction, report: Report) -> Intent | None:
+        product, component = place_of(prediction.value)
+        return None if is_in(report, prediction.value) else Intent("move", component or "", product)
+
     def to_json(self, predictions: Sequence[Prediction], lines: Sequence[Line]) -> object:
-        places = (
-            dict(zip(("product", "component"), place_of(p.value), strict=True)) for p in predictions
-        )
-        return [{**place, **details(p)} for place, p in zip(places, predictions, strict=True)]
+        pairs = ((place_of(p.value), details(p)) for p in predictions)
+        return [{"product": place[0], "component": place[1], **rest} for place, rest in pairs]
 
     @property
     def csv_columns(self) -> tuple[str, str, str]:
