@@ -33,7 +33,7 @@ class BugzillaTracker:
     """Reads and writes one Bugzilla through its REST API."""
 
     markup = BugzillaMarkup()
-    editable: Editable = {**USUAL_FIELDS, "component": ("set",)}
+    editable: Editable = {**USUAL_FIELDS, "component": {"set"}}
 
     def __init__(self, settings: TrackerSettings) -> None:
         self.login_label = login_label(settings.url)

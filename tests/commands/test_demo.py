@@ -25,6 +25,15 @@ def test_it_says_that_it_is_synthetic_and_ends_with_the_queue_and_an_explanation
     assert places == sorted(places)
 
 
+def test_it_shows_where_the_misfiled_report_belongs(demo, triager, sample):
+    assert f"triagebot suggest {sample.misfiled.name}" in demo.result.stdout
+    first, *others = triager.json("suggest", sample.misfiled.id)["components"]
+    assert first["probability"] > 0.9
+    assert sample.misfiled.component in [other["component"] for other in others]
+    (entry,) = (e for e in triager.json("queue") if e["id"] == sample.misfiled.id)
+    assert [hint["label"] for hint in entry["components"]] == [f"Move to {first['component']}"]
+
+
 def test_it_keeps_clear_of_the_users_own_state(demo):
     assert not demo.own_state.exists()
     assert "env -u TRIAGEBOT_STATE_DIR triagebot --config" in demo.result.stderr

@@ -16,6 +16,8 @@ from triagebot.tasks.model import Model
 
 SAMPLE = generate(size=200)
 TABLES = [
+    ("components", "component candidate"),
+    ("components", "component context"),
     ("duplicates", "duplicate pair"),
     ("duplicates", "duplicate context"),
     ("fixers", "fixer candidate"),

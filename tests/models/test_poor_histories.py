@@ -17,7 +17,13 @@ def test_an_empty_tracker_gets_empty_answers(tmp_path):
     engine = trained(tmp_path, [])
     answer = engine.suggest(report(1, "printer jams"))
     assert (answer.of("duplicates"), answer.of("severity"), answer.of("fixers")) == ((), (), ())
-    assert set(engine.card.limits) == {"duplicates", "severity", "fixers", "needs_info"}
+    assert set(engine.card.limits) == {
+        "duplicates",
+        "severity",
+        "components",
+        "fixers",
+        "needs_info",
+    }
     assert not engine.card.cutoffs
 
 

@@ -21,6 +21,7 @@ from triagebot.features.events import EventType
 from triagebot.features.timeline import Scope
 from triagebot.ml.ranker import Ranker
 from triagebot.ml.training_set import TrainingSet
+from triagebot.tasks.components.candidates import candidates_for as place_candidates
 from triagebot.tasks.duplicates.pairs import pairs_of
 from triagebot.tasks.fixers import graph
 from triagebot.tasks.fixers.candidates import candidates_for
@@ -43,12 +44,14 @@ def whole(tmp_path_factory):
 
 
 def view(engine, model, report):
-    """The features of all three models, and the suggestion."""
+    """The features of the models, and the suggestion."""
     features = engine.features
     example = features.example(report, report.created.timestamp())
     pairs = pairs_of(features, example, model.by_task["duplicates"].signals).candidate_list
-    people = candidates_for(features, example, {}, np.zeros(0, int)).candidate_list
-    arrays = [pairs.features, pairs.context, people.features, people.context]
+    destinations = {(report.product, report.component): 0.6, (report.product, "Search"): 0.4}
+    people = candidates_for(features, example, {}, np.zeros(0, int), destinations).candidate_list
+    places = place_candidates(features, example, (np.zeros(0, int), np.zeros(0))).candidate_list
+    arrays = [array for c in (pairs, people, places) for array in (c.features, c.context)]
     arrays += (
         model.by_task["severity"].featurizer(features, [example]).dense,
         model.by_task["fixers"].graph.predict(features, example).probabilities,
@@ -112,7 +115,7 @@ def test_the_future_changes_no_feature_and_no_suggestion(whole, tmp_path, seed, 
 
 @pytest.fixture
 def inputs_of(monkeypatch):
-    """Gives all that the three rankers are shown while some work is done."""
+    """Gives all that the rankers are shown while some work is done."""
     shown, probabilities = [], Ranker.probabilities
 
     def spy(ranker, candidates):
@@ -150,9 +153,10 @@ def test_the_daemon_computes_the_features_that_training_does(
     examples = {example.report.id: example for example in TrainingSet(features, np.inf).examples}
 
     def as_in_training(example):
-        query = Query(example.report, example.report.created, 10, {})
-        for task_model in model.by_task.values():
-            task_model.predict(features, example, query)
+        predictions = {}
+        query = Query(example.report, example.report.created, 10, predictions)
+        for name, task_model in model.by_task.items():
+            predictions[name] = task_model.predict(features, example, query)
 
     daemon = engine_for(tmp_path / "daemon", [])
     daemon.use(model, engine.card, "v1")
@@ -161,7 +165,7 @@ def test_the_daemon_computes_the_features_that_training_does(
         daemon.features.history.store(r.as_of(now) for r in reports if r.created <= now)
         daemon.features.catch_up()
         live = inputs_of(partial(daemon.suggest, asked.as_filed(), now=now))
-        assert len(live) == 3
+        assert len(live) == 4
         assert_same(live, inputs_of(partial(as_in_training, examples[asked.id])))
 
 

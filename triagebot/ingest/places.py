@@ -27,7 +27,7 @@ def store_places(history: History, places: Sequence[Place], now: datetime) -> No
     found = [
         Rename(place.product, old, place.component, now)
         for place in places
-        if place.component and (old := names.get((place.product, place.id)))
+        if place.id and place.component and (old := names.get((place.product, place.id)))
         if old != place.component
     ]
     with history.transaction():

@@ -64,7 +64,7 @@ def candidates_for(
     same_product = places.products == places.product(report.product)
 
     # The classifier alone does not show that a place exists: its reports may have been purged.
-    allowed = votes[:_CLASSIFIER].any(axis=0)
+    allowed = votes[:_CLASSIFIER].sum(axis=0) > 0
     if open_places is not None:
         allowed = (allowed | same_product) & (np.bincount(open_places, None, len(places)) > 0)
     allowed[NOWHERE] = False

@@ -113,4 +113,4 @@ def _busiest(places: Array) -> Array:
     """Return the codes of the places with most reports, of which recent ones count for more."""
     counts = np.bincount(places, np.exp2(np.arange(len(places)) / _PARAMS.half_life))
     counts[NOWHERE] = 0
-    return best(counts, min(_PARAMS.max_places, np.count_nonzero(counts) or 1))
+    return best(counts, min(_PARAMS.max_places, int(np.count_nonzero(counts)) or 1))

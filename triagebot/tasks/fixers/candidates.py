@@ -11,7 +11,7 @@ from triagebot.features.context import LONG_AGO, context_features, log_age, rece
 from triagebot.features.event_logs import ROW, SUBJECT, TIME
 from triagebot.features.events import EventType
 from triagebot.features.store import Example, FeatureStore
-from triagebot.features.tables import feature_table, named
+from triagebot.features.tables import Columns, feature_table, named
 from triagebot.features.text.neighbours import DAY
 from triagebot.features.timeline import TYPE, Scope
 from triagebot.ml.ranker import CandidateList
@@ -99,7 +99,7 @@ def candidates_for(
         probability = predicted[n, people] + _FLOOR / 3
         columns[f"{name}_probability"] = np.log(probability)
         columns[f"{name}_lift"] = np.log(probability / (base_rates[n, people] + _FLOOR / 3))
-    context = {
+    context: Columns = {
         **context_features(features, example),
         **named(LOG_TOTALS, np.log1p(in_logs.totals[1])),
         **named(NEIGHBOUR_TOTALS, np.log1p(nearby.totals[1])),
