@@ -7,7 +7,10 @@ from triagebot.errors import UserError
 
 def test_it_flags_the_duplicate_raises_the_crash_and_leaves_the_vague_one(triager, sample):
     comments = {entry.id: entry.comment for entry in triager.written()}
-    assert comments.keys() == {sample.duplicate.id, sample.severe.id, sample.empty.id}
+    burst = [report.id for report in sample.burst]
+    answered = {sample.duplicate.id, sample.severe.id, sample.empty.id, *burst[1:]}
+    assert comments.keys() - {burst[0]} == answered
+    assert "one of 4 such reports" in comments[burst[-1]]
     assert "Could you add the steps" in comments[sample.empty.id]
     assert f"duplicate of:\n- #{sample.original.id}" in comments[sample.duplicate.id]
     assert "normal to critical" in comments[sample.severe.id]

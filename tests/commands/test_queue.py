@@ -22,7 +22,7 @@ MARKUP = "[/b] <img src=x onerror=alert(1)></script>\x1b[2J"
 def test_it_lists_the_untriaged_most_severe_first_and_writes_nothing(triager, sample):
     written = triager.written()
     entries = triager.json("queue")
-    untouched = {r.id for r in (*sample.reports, *sample.arrivals) if not r.comments}
+    untouched = {r.id for r in (*sample.reports, *sample.arrivals, *sample.burst) if not r.comments}
     assert {entry["id"] for entry in entries} == untouched
     severe = [bool(e["suggested_severity"]) or e["severity"] == "critical" for e in entries]
     assert any(severe) and severe == sorted(severe, reverse=True)

@@ -44,6 +44,7 @@ class Sample:
     misfiled: Report  # the one of `reports` that is open, and plainly in the wrong component
     vague: Report  # there is nothing useful to say about it
     empty: Report  # it says next to nothing
+    burst: tuple[Report, ...]  # four people report one outage, right after the `arrivals`
 
     @property
     def arrivals(self) -> tuple[Report, ...]:
@@ -73,6 +74,7 @@ def generate(size: int = 1500, *, end: datetime = END, seed: int = 1) -> Sample:
         severe=story.file(second, severe),
         vague=story.file(third, None),
         empty=replace(story.file(fourth, None), summary="crash", description="will add details"),
+        burst=tuple(story.file_outage(fourth + timedelta(seconds=10 * n)) for n in (1, 2, 3, 4)),
     )
 
 
@@ -141,6 +143,15 @@ class _Story:
             status="NEW",
             assignee=INBOXES[component],
             history=(),
+        )
+
+    def file_outage(self, created: datetime) -> Report:
+        """People paste the same message, and little else."""
+        message = "Could not reach the account server: its certificate has expired (error 4017)"
+        return replace(
+            self.file(created, None),
+            summary="Sign-in fails: certificate has expired (error 4017)",
+            description=f"Since this morning I cannot sign in. The dialog says:\n\n{message}",
         )
 
     def misfile(self, report: Report) -> Report:

@@ -46,7 +46,7 @@ def set_up(folder: Path, sample: Sample, *, encoder: bool) -> Config:
     folder.mkdir(parents=True, exist_ok=True)
     if any(folder.iterdir()):
         raise UserError(f"{folder} is not empty: give the demo a new folder")
-    reports = (*sample.reports, *sample.arrivals)
+    reports = (*sample.reports, *sample.arrivals, *sample.burst)
     (folder / "tracker.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(reports))
     settings = _CONFIG.format(answer_from=sample.end.isoformat(), encoder=str(encoder).lower())
     (folder / "bot.toml").write_text(settings, encoding="utf-8")
@@ -57,7 +57,8 @@ def set_up(folder: Path, sample: Sample, *, encoder: bool) -> Config:
     return config
 
 
-def tour(folder: Path, clock: Clock, *, encoder: bool) -> None:
+def tour(folder: Path, clock: Clock, *, encoder: bool) -> Config:
+    """Run it in `folder`, and return the config of the site that it leaves there."""
     if encoder:
         _fetch_encoder()
     sample = generate(end=clock().replace(second=0, microsecond=0) - _PAST_THE_WAIT)
@@ -70,6 +71,7 @@ def tour(folder: Path, clock: Clock, *, encoder: bool) -> None:
     _step("1. The daemon syncs, trains and answers")
     run_once(config, clock)
     _show_results(config, sample, clock())
+    return config
 
 
 def _fetch_encoder() -> None:
@@ -86,7 +88,7 @@ def _fetch_encoder() -> None:
 def _show_results(config: Config, sample: Sample, now: datetime) -> None:
     with closing(AppContext(config, now)) as app:
         _step("2. What it wrote on the new reports")
-        for report in sample.arrivals:
+        for report in *sample.arrivals, sample.burst[-1]:
             decision = app.ledger.decisions.get(report.id)
             assert decision, "every report from answer_from on is decided"
             words = comment_of(decision) if decision.comment else line(f"{verdict(decision)}.")
