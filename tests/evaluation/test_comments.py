@@ -114,7 +114,7 @@ def test_help_was_needed_without_an_owner_unless_the_reporter_fixed_it(rehearse)
 
 
 def test_a_person_whom_most_reports_start_with_is_the_default_and_no_owner(rehearse):
-    older = [ORIGINAL, *(report(n, assignee="bob") for n in range(2, 20))]
+    older = [A_FIX, *(report(n, assignee="bob") for n in range(2, 20))]
     (marked,) = rehearse((report(20, assignee="bob"), ANN), older=older)
     assert marked.needed_help
     assert marked.turn.plan.named == {"ann"}
