@@ -41,7 +41,7 @@ def _update_for(api: Api, bug: Json, edit: Edit, severity_field: str) -> dict[st
             level = edit.new or "---"
             return {} if bug[severity_field] == level else {severity_field: level}
         case "component":
-            return {} if bug["component"] in (edit.new, [edit.new]) else {"component": edit.new}
+            return {"component": edit.new}
         case "link":
             if "see_also" not in bug:
                 raise Refused(site.NO_SEE_ALSO)

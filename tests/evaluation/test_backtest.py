@@ -191,7 +191,7 @@ def test_a_history_with_no_outcomes_still_gets_its_findings(tmp_path):
     bare = [replace(report.as_filed(), severity=None, created=END) for report in FEW[:80]]
     run = backtest(stored(tmp_path, bare), END, last=0.25, trainings=1)
     found = findings_of(run)
-    assert [scores.reports for scores in found.tasks.values()] == [0, 0, 0, 20]
+    assert [scores.reports for scores in found.tasks.values()] == [0, 0, 20, 0, 20]
     assert "Too few reports to draw" in page(run, found, END)
 
 

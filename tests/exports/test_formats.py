@@ -62,6 +62,7 @@ def test_an_issue_is_the_same_in_every_format_to_its_precision(files, take, hist
         description=DESCRIPTION,
         product="WID",
         component="Editor",
+        other_components=("Storage",),
         type="Bug",
         reporter="ana",
         severity="Major",

@@ -42,6 +42,7 @@ def test_the_first_format_opens_whole(old):
             for candidate in before["suggestion"]["duplicates"]:
                 candidate["verdict"] = None
             before["suggestion"]["needs_info"] = None
+            before["suggestion"]["components"] = []
             assert json.loads(to_json(suggestion_json(after, {}))) == before["suggestion"]
             for section in "likely", "similar", "fixers":
                 assert values(decision.shown.get(section, ())) == before["shown"][section]

@@ -121,8 +121,9 @@ def test_a_section_can_be_switched_off(section):
 def test_a_precision_that_never_held_keeps_the_section_off():
     weak = replace(card(), cutoffs=dict.fromkeys(card().cutoffs, (Cutoff(0.1, 0.1, 0.01),)))
     assert not plan(model=weak)
-    assert set(sections_off(weak, make_config())) == {"duplicates", "severity", "fixers"}
-    assert set(sections_off(card(claims=()), make_config())) == {"severity", "fixers"}
+    off = {"severity", "components", "fixers"}
+    assert set(sections_off(weak, make_config())) == {"duplicates", *off}
+    assert set(sections_off(card(claims=()), make_config())) == off
     assert sections_off(card(), make_config()) == {}
 
 
