@@ -23,7 +23,7 @@ from triagebot.triage.undo import Undo
 ALL_ACTIONS = {"assign": True, "set_severity": True, "link": True, "label": "maybe-duplicate"}
 # Each claim held the precision of its own probability.
 CUTOFFS = tuple(Cutoff(p / 100, p / 100, (100 - p) / 1000) for p in range(95, 0, -5))
-CLAIMS = ("duplicate", "raise", "lower", "fixers", "assignee")
+CLAIMS = ("duplicate", "raise", "lower", "component", "move", "route", "fixers", "assignee")
 
 
 def card(claims=CLAIMS):

@@ -6,7 +6,6 @@ import pytest
 from msgspec.structs import replace
 
 from tests.predictions import place
-from tests.triage.bot import card
 
 
 @pytest.fixture(params=["Aardvark", "Zebra"])
@@ -27,7 +26,6 @@ def before(site, bot, target):
         site.data.issues[id].changelog.clear()  # as if it had been filed there
     report, suggest = bot.tracker.fetch(id), bot.engine.suggest
     answer = {"components": (place(report.product, target, 0.95),)}
-    bot.engine.card = card(("component", "move", "route"))
     bot.engine.suggest = lambda asked, **options: replace(
         suggest(asked, **options), predictions=answer if asked.id == id else {}
     )
