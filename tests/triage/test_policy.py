@@ -95,9 +95,9 @@ def test_the_whole_comment():
         "- Consider raising it from normal to critical (85% chance that people will):"
         " people gave it to the similar #812",
         "",
-        "Who could fix it:",
-        "- Ann Example (92% likely to be the one): fixed the similar #812 and #790",
-        "- bob (5% likely to be the one)",
+        "Who could fix it, and how likely each is to be the one:",
+        "- Ann Example (92%): fixed the similar #812 and #790",
+        "- bob (5%)",
         "",
         "Automatic suggestions by triagebot, which comments once and skips reports with the label"
         " no-triagebot.",

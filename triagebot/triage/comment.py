@@ -52,7 +52,7 @@ def _spell(line: Line, meaning: str, markup: Markup, quoting: bool) -> str:
         if quoting:
             parts.append(f'"{markup.text(_shortened(other.summary, _SUMMARY_WIDTH))}"')
     parts.append(markup.text(line.text))
-    figure = [] if line.probability is None else [f"{percent(line.probability)} {meaning}"]
+    figure = [] if line.probability is None else [f"{percent(line.probability)} {meaning}".strip()]
     if notes := [*figure, *map(markup.text, line.notes)]:
         parts.append(f"({', '.join(notes)})")
     words = " ".join(filter(None, parts)) + markup.text(line.tail)

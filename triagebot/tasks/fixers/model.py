@@ -1,7 +1,7 @@
 """Ranks people by their recent work and by the scores of the base models, such as the GCN."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from functools import cache, partial
 
@@ -28,7 +28,7 @@ from triagebot.tasks.fixers.graph import GraphModel
 from triagebot.tasks.fixers.hyperparameters import PARAMS
 from triagebot.tasks.fixers.msdbt import MsdbtModel
 from triagebot.tasks.fixers.reasons import reasons
-from triagebot.tasks.fixers.settings import FixerSettings
+from triagebot.tasks.fixers.settings import WORTH_NAMING, FixerSettings
 from triagebot.tasks.fixers.threshold_graph import ThresholdGraph
 from triagebot.tasks.interface import Query
 from triagebot.terminal import progress
@@ -83,12 +83,14 @@ class FixerModel(Struct, frozen=True):
             return Ranker.fit(batch, rows, weight, PARAMS.ranker)
 
         split = data.split(positions)
+        known = [_no_news(data, positions[n], lists[n].names) for n in split.held_out]
+        top_n = data.config.get(FixerSettings).top_n
         fitted = fit_and_calibrate(
             split,
             fit,
-            lambda ranker, rows: ranker.predict(batch, rows).ranked(),
-            {"assignee": Labelled.first_choice},
-            derived_kinds={"fixers": partial(_any_shown, data.config.get(FixerSettings).top_n)},
+            lambda ranker, rows: ranker.predict(batch, rows),
+            {"assignee": lambda output: output.ranked().first_choice()},
+            derived_kinds={"fixers": partial(_any_named, top_n, known)},
             margin=PARAMS.quick_fix_bias,
         )
         calibration = fitted.calibrators.get("assignee", Platt())
@@ -99,7 +101,7 @@ class FixerModel(Struct, frozen=True):
                 f" and {MIN_LABELS} are needed"
             )
             return FitResult(model, limit=limit)
-        hits = fitted.held_out.labels[:, :_SCORED].max(axis=1)
+        hits = fitted.held_out.ranked().labels[:, :_SCORED].max(axis=1)
         by_counts = [labels[n][best(lists[n].by_component, _SCORED)].any() for n in split.held_out]
         score = share_score(f"top-{_SCORED}", hits, np.array(by_counts))
         return FitResult(model, score, fitted.cutoffs)
@@ -154,10 +156,28 @@ def _fit_base_models(
     return graph, msdbt, out_of_fold
 
 
-def _any_shown(shown: int, ranked: Labelled, calibrators: Mapping[str, Platt]) -> Labelled:
-    """Predict that the fixer is one of the first `shown` people."""
-    calibrated = calibrators["assignee"].of_ranking(ranked.probabilities)
-    return Labelled(calibrated[:, :shown].sum(axis=1), ranked.labels[:, :shown].max(axis=1))
+def _no_news(data: TrainingSet, position: int, names: Sequence[str]) -> list[int]:
+    """Return where the reporter and the assignee at the filing stand among the candidates."""
+    filed = data.features.as_filed[data.examples[position].text.row]
+    main = data.config.people.main_accounts()
+    known = {main.get(name, name) for name in (filed.reporter, filed.assignee) if name}
+    return [n for n, name in enumerate(names) if name in known]
+
+
+def _any_named(
+    top_n: int, known: Sequence[list[int]], output: Labelled, calibrators: Mapping[str, Platt]
+) -> Labelled:
+    """Predict that the fixer is one of those whom a comment would name.
+
+    The `known` ones are the easy cases, and would flatter the precision of the rest.
+    """
+    is_news = np.ones(output.labels.shape, bool)
+    for row, places in zip(is_news, known, strict=True):
+        row[places] = False
+    is_news, ranked = Labelled(output.probabilities, is_news).ranked().labels, output.ranked()
+    chances = (calibrators["assignee"].of_ranking(ranked.probabilities) * is_news)[:, :top_n]
+    right = ranked.labels[:, :top_n] & (chances >= WORTH_NAMING)
+    return Labelled(chances.sum(axis=1), right.any(axis=1))
 
 
 def _codes(features: FeatureStore, names: tuple[str, ...]) -> Array:

@@ -27,6 +27,8 @@ class FixerActions(Section):
     assign_precision: Precision = 0.9
 
 
+WORTH_NAMING = 0.05  # the least probability of someone whom a comment names
+
 TEMPLATE = """\
 # enabled = true
 # top_n = 3

@@ -17,7 +17,13 @@ from triagebot.features.outcomes import Outcome
 from triagebot.features.roster import Roster
 from triagebot.formats import percent, person
 from triagebot.storage.predictions import Prediction
-from triagebot.tasks.fixers.settings import ACTIONS_TEMPLATE, TEMPLATE, FixerActions, FixerSettings
+from triagebot.tasks.fixers.settings import (
+    ACTIONS_TEMPLATE,
+    TEMPLATE,
+    WORTH_NAMING,
+    FixerActions,
+    FixerSettings,
+)
 from triagebot.tasks.interface import (
     CommentSection,
     FieldChange,
@@ -31,7 +37,6 @@ from triagebot.tasks.selection import Action, Context, Line, Selection, Skipped
 if TYPE_CHECKING:
     from triagebot.tasks.evaluation import TaskEvaluation
 
-_WORTH_NAMING = 0.05
 _WORTH = 0.3  # beside a duplicate that is as likely
 _LEAST_LEFT = 0.1  # of the probability; what is left of less says little about who is next
 
@@ -73,11 +78,8 @@ class FixerTask(Task):
 
     def sections(self, config: Config) -> list[CommentSection]:
         precision = config.get(FixerSettings).precision
-        return [
-            CommentSection(
-                "fixers", "Who could fix it", "Fixers", "fixers", precision, "likely to be the one"
-            )
-        ]
+        heading = "Who could fix it, and how likely each is to be the one"
+        return [CommentSection("fixers", heading, "Fixers", "fixers", precision, meaning="")]
 
     def actions(self, config: Config) -> list[FieldChange]:
         wanted = config.get(FixerActions)
@@ -104,9 +106,9 @@ class FixerTask(Task):
         why = context.card.why_not("fixers", settings.precision, together)
         if why and len(top) < len(able[: settings.top_n]):
             why = f"without the reporter and the present assignee, {why}"
-        named = [fixer for fixer in top if fixer.probability >= _WORTH_NAMING and not why]
+        named = [fixer for fixer in top if fixer.probability >= WORTH_NAMING and not why]
         if not named and not actions:
-            return Skipped(why or f"nobody has a chance of {_WORTH_NAMING:.0%} or more")
+            return Skipped(why or f"nobody has a chance of {WORTH_NAMING:.0%} or more")
         return Selection([_line(fixer, context) for fixer in named], actions)
 
     def judge(self, prediction: Prediction, outcome: Outcome) -> bool | None:
