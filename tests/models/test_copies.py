@@ -53,9 +53,28 @@ def test_a_copy_of_a_marked_duplicate_leads_to_the_original(ask):
 
 
 def test_times_and_addresses_do_not_make_a_text_different(ask):
-    log = BODY + "\nFailed at {} in 0x{}"
+    log = BODY + "\nStopped at {} in 0x{}"
     older, new = filed(100, 0, description=log.format("09:01:02", "7fa")), filed(900, 9)
     assert ask(replace(new, description=log.format("10:11:12", "8bc")), older)[0].kind == "copy"
+
+
+@pytest.mark.parametrize(
+    ("summary", "body", "one", "other"),
+    [
+        (SUMMARY, BODY + " Error {}", "0x80070005", "0xC0000135"),
+        ("Folding is broken for {} source files", BODY, "C++", "C#"),
+        (SUMMARY, BODY + " See https://example.org/tests/{}", "1041", "2977"),
+        (SUMMARY, BODY + " and so on" * 3000 + " {}", "then it hangs", "until it recovers"),
+        ("The toolbar is {}hidden in full screen mode", BODY, "", "not "),
+        (SUMMARY, BODY + "{}", "", " OutOfMemoryError while loading"),
+    ],
+    ids=["code", "language", "link", "tail", "negation", "exception"],
+)
+def test_a_small_difference_that_matters_makes_no_copy(ask, summary, body, one, other):
+    older, new = (
+        filed(id, id, summary.format(x), body.format(x)) for id, x in ((100, one), (900, other))
+    )
+    assert kinds(ask(new, older))["100"] != "copy"
 
 
 def test_near_empty_text_is_no_copy(ask):

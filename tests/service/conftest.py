@@ -40,7 +40,7 @@ def next_fit(started_once, monkeypatch):
     card = msgspec.convert(version.facts, ModelCard)
 
     def next_fit(files=real_files, **changes):
-        def fit(_engine, now):
+        def fit(_engine, now, _rejected):
             return msgspec.structs.replace(card, **{"trained": now, **changes}), files
 
         monkeypatch.setattr(Engine, "fit", fit)

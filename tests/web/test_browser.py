@@ -160,6 +160,28 @@ def test_a_change_by_someone_else_is_shown_and_nothing_is_written(site, desk, sc
     assert site.writes == 0
 
 
+@only("bugzilla")
+def test_an_undo_after_a_failed_decision_does_not_take_back_another(site, desk, screen):
+    screen.sign_in(desk.start(), "/?sort=newest")
+    screen.shows(desk.copy)
+    screen.press("a", says="assign")
+    screen.shows(desk.other)
+    site.comment(desk.other, "Mine.", by=desk.fixer)
+    screen.press("y", "u")
+    expect(screen.alerts).to_contain_text("changed nothing")
+    assert desk.fetch(desk.copy).assignee == desk.fixer
+
+
+@only("bugzilla")
+def test_the_pointer_stays_near_a_rejected_suggestion(desk, screen):
+    screen.sign_in(desk.start(), f"/?id={desk.copy}")
+    screen.shows(desk.copy)
+    with screen.page.expect_response(f"**/panel?id={desk.copy}"):
+        screen.press("n", "x", says="not come back")
+    expect(screen.page.locator("[data-task=duplicates] .offer")).to_have_count(3)
+    assert screen.page.locator(".offer[aria-current]").get_attribute("data-other") != desk.original
+
+
 @both_trackers
 def test_a_burst_is_one_row_and_is_marked_together(site, desk, screen):
     summary = "The calendar shows every meeting twice"
@@ -170,6 +192,7 @@ def test_a_burst_is_one_row_and_is_marked_together(site, desk, screen):
     expect(screen.page.locator(".row")).to_have_count(3)
     screen.press("n", "Space", "d", says="duplicate")
     assert [desk.fetch(id).duplicate_of for id in burst] == [None, None, burst[0], burst[0]]
+    expect(screen.page.locator(".row")).to_have_count(4)  # the two that are left await triage
     screen.press("u", says="undone")
     assert not any(desk.fetch(id).resolution for id in burst)
 

@@ -1,6 +1,8 @@
 """What a decision leaves in the ledger, and what follows from it."""
 
 import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from typer.testing import CliRunner
@@ -75,10 +77,33 @@ def test_a_report_stays_while_it_is_worked_on_and_returns_after_an_undo(site, de
 @bugzilla
 def test_an_undo_leaves_what_someone_has_changed_since(site, desk):
     client = desk.start().client()
+    client.decide(desk.other, "assign", desk.fixer)
     client.decide(desk.copy, "assign", desk.fixer)
     site.change(desk.copy, by=desk.fixer, assignee=site.people[3])
     assert client.post("/undo").json()["state"] == "changed"
     assert desk.fetch(desk.copy).assignee == site.people[3]
+    assert client.post("/undo").json()["ids"] == [desk.other]
+
+
+@bugzilla
+def test_of_two_decisions_at_once_the_second_meets_the_first(site, desk):
+    clients = desk.start().client(), desk.client(*site.add_triager("tom"))
+    seen = clients[0].version(desk.copy)
+    with ThreadPoolExecutor() as threads:
+        results = threads.map(
+            lambda client, name: client.decide(desk.copy, "assign", name, seen),
+            *(clients, site.people[1:3]),
+        )
+    assert sorted(result["state"] for result in results) == ["changed", "done"]
+
+
+@bugzilla
+def test_without_a_model_reports_can_still_be_decided_and_be_stale(site, desk):
+    shutil.rmtree(desk.config.models_dir)
+    site.advance(timedelta(days=61))
+    client = desk.start().client()
+    assert client.listed("/stale") == [desk.original]
+    assert client.decide(desk.copy, "assign", desk.fixer)["state"] == "done"
 
 
 @bugzilla
@@ -114,3 +139,5 @@ def test_where_jira_offers_several_ways_to_close_the_person_chooses(site, desk):
         client.post("/decide", versions=first["versions"], intent=intent).json()["state"] == "done"
     )
     assert desk.fetch(desk.copy).duplicate_of == desk.original
+    assert client.post("/undo").json()["state"] == "done"
+    assert not desk.fetch(desk.copy).duplicate_of and client.post("/undo").status_code == 409

@@ -18,12 +18,12 @@ def awaits_triage(
     participants: rules.Participants,
 ) -> bool:
     """A report stays while a triager works on it, and returns after an undo or an answer."""
-    if is_finished(report, feedback):
+    if _is_finished(report, feedback):
         return False
     return not rules.why_not_new(_without(report, feedback), config, participants)
 
 
-def is_finished(report: Report, feedback: Sequence[Feedback]) -> bool:
+def _is_finished(report: Report, feedback: Sequence[Feedback]) -> bool:
     def is_answered(question: Feedback) -> bool:
         asked = max(question.acts, default=question.time)
         return any(c.author == report.reporter and c.time > asked for c in report.comments)

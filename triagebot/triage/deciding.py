@@ -2,14 +2,14 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from adapters.report import Report
+from adapters.report import TRIAGE_FIELDS, Person, Report
 from adapters.tracker import Refused, TrackerError, Unavailable
 from adapters.triaging import Draft, Intent, Step, Triager
 from triagebot.clock import Clock
@@ -44,33 +44,39 @@ class Result:
     sentences: list[str] = field(default_factory=list)
     options: dict[str, str] = field(default_factory=dict)  # ways to finish it, by their id
     unfinished: list[str] = field(default_factory=list)  # the reports that those are for
-    fresh: list[Report] = field(default_factory=list)  # as the tracker has them now
+    fresh: dict[str, Report] = field(default_factory=dict)  # as the tracker has them now
+    undoable: bool = False  # something was recorded, which the next undo takes back
 
 
 class Decider:
-    """Acts for one person. `guard` raises `Paused` where nothing may be written."""
+    """Acts for one person, on one key. `guard` raises `Paused` where nothing may be written."""
 
     def __init__(
-        self, triager: Triager, who: str, ledger: Ledger, clock: Clock, guard: Guard
+        self,
+        triager: Triager,
+        who: str,
+        ledger: Ledger,
+        people: Mapping[str, Person],
+        clock: Clock,
+        guard: Guard,
     ) -> None:
-        self._triager, self._who = triager, who
+        self._triager, self._who, self._people = triager, who, people
         self._feedback, self._clock, self._guard = ledger.feedback, clock, guard
         self._outbox = PersonOutbox(triager, who, ledger, clock, guard)
         self._batch = secrets.token_hex(8)
+        self.result = Result()
 
-    def decide(self, reports: Sequence[Seen], intent: Intent) -> Result:
+    def decide(self, reports: Sequence[Seen], intent: Intent) -> None:
         """Make one decision on all the reports, or on none if any of them has changed."""
-        result = Result()
         try:
-            result.fresh = [self._fetch(seen.report) for seen in reports]
-            for seen, fresh in zip(reports, result.fresh, strict=True):
+            fetched = [(seen, self._fetch(seen.report)) for seen in reports]
+            for seen, fresh in fetched:
                 if version(fresh) != seen.version:
-                    _tell_of_change(result, seen.report, fresh)
-            for n, seen in enumerate(reports if result.state == "done" else ()):
-                self._decide(seen, n, intent, result)
+                    self._tell_of_change(seen.report, fresh)
+            for seen, fresh in fetched if self.result.state == "done" else ():
+                self._decide(seen, fresh, intent)
         except (Refused, Unavailable, Paused) as error:
-            _tell_of_failure(result, error)
-        return result
+            self._tell_of_failure(error)
 
     def reject(self, report: Report, task: str, prediction: Prediction, rank: int | None) -> None:
         self._record(Seen(report, "", task, prediction, rank), verb="reject")
@@ -81,74 +87,94 @@ class Decider:
     def undoable(self) -> list[Feedback]:
         return self._feedback.last_batch(self._who, self._clock() - _UNDO_WITHIN)
 
-    def undo(self, batch: Sequence[tuple[Feedback, Report]]) -> Result:
-        """Take back decisions, each given with its report. What has changed since is left."""
-        result = Result()
+    def undo(self, feedback: Feedback, report: Report | None) -> None:
+        """Take back a decision. One that can never be is passed over from then on."""
         try:
-            for feedback, report in batch:
-                if feedback.undo:
-                    result.fresh.append(fresh := self._fetch(report))
-                    if fields_digest(fresh) != feedback.fields:
-                        _tell_of_change(result, report, fresh)
-                        continue
-                    for _ in self._outbox.send(fresh, feedback.undo):
-                        result.fresh[-1] = after = self._fetch(report)
-                        rest = {"undo": feedback.undo[1:], "fields": fields_digest(after)}
-                        rest["acts"] = (*feedback.acts, *self._acts(fresh, after))
-                        self._feedback.update(feedback := replace(feedback, **rest))
-                self._feedback.update(replace(feedback, undone=self._clock()))
-                result.sentences += filter(None, (f"{report.name}: undone.", feedback.lasting))
-        except (Refused, Unavailable, Paused) as error:
-            _tell_of_failure(result, error)
-        return result
+            if report is None:
+                raise Refused("the report is no longer among those that this page shows")
+            if not feedback.undo or self._take_back(feedback, report):
+                self._feedback.amend(feedback.number, undone=self._clock())
+                self.result.sentences += filter(None, (f"{report.name}: undone.", feedback.lasting))
+                return
+        except (Unavailable, Paused) as error:
+            self._tell_of_failure(error)
+            return
+        except Refused as error:
+            self._tell_of_failure(error)
+        self._feedback.amend(feedback.number, final=True)
 
-    def _decide(self, seen: Seen, n: int, intent: Intent, result: Result) -> None:
-        report = result.fresh[n]
-        draft = self._triager.draft(report, intent)
-        words = ", then ".join(step.words for step in draft.steps)
+    def _take_back(self, feedback: Feedback, report: Report) -> bool:
+        fresh = self._fetch(report)
+        if feedback.fields:
+            is_as_left = fields_digest(fresh) == feedback.fields
+        else:
+            changes = (c for c in reversed(fresh.history or ()) if c.field in TRIAGE_FIELDS)
+            is_as_left = next((change.who for change in changes), self._who) == self._who
+        if not is_as_left:
+            self._tell_of_change(report, fresh)
+            return False
+        for done, _ in enumerate(self._outbox.send(fresh, feedback.undo), 1):
+            after = self._aftermath(fresh)
+            after["acts"] += feedback.acts
+            self._feedback.amend(feedback.number, undo=feedback.undo[done:], **after)
+        return True
+
+    def _decide(self, seen: Seen, report: Report, intent: Intent) -> None:
+        draft, result = self._triager.draft(report, intent), self.result
         if draft.steps and self._is_dry(report):
             result.state = "dry"
-            result.sentences.append(f"Dry run. On {report.name} this would {words}.")
+            result.sentences.append(f"Dry run. On {report.name} this would {_words(draft.steps)}.")
             return
         sent: list[Step] = []
         try:
             sent.extend(self._outbox.send(report, draft.steps))  # it keeps those before a failure
         finally:
             if sent:
-                result.fresh[n] = self._fetch_or_keep(report)
-                result.sentences.append(f"{report.name}: {', then '.join(s.words for s in sent)}.")
-            if sent or not draft.steps:
-                self._record_sent(seen, intent, draft, len(sent), (report, result.fresh[n]))
+                result.sentences.append(f"{report.name}: {_words(sent)}.")
+            if sent or not (draft.steps or intent.verb in _GOES_ON):
+                self._record_sent(seen, report, intent, draft, len(sent))
         if draft.options or draft.unfinished:
             result.state, result.options = "unfinished", draft.options
             result.unfinished.append(report.id)
             result.sentences += filter(None, [draft.unfinished])
         elif not sent:
-            result.sentences.append(f"{report.name} is accepted as it is.")
+            outcome = "accepted as it is" if intent.verb == "accept" else "already so"
+            result.sentences.append(f"{report.name} is {outcome}.")
 
     def _record_sent(
-        self, seen: Seen, intent: Intent, draft: Draft, sent: int, change: tuple[Report, Report]
+        self, seen: Seen, before: Report, intent: Intent, draft: Draft, sent: int
     ) -> None:
         whole = sent == len(draft.steps) and not draft.options and not draft.unfinished
-        self._record(
-            seen,
-            verb=intent.verb,
-            finished=whole and intent.verb not in _GOES_ON,
-            undo=tuple(step for steps in reversed(draft.undo[:sent]) for step in steps),
-            lasting=draft.lasting,
-            fields=fields_digest(change[1]) if sent else "",
-            acts=self._acts(*change),
-        )
+        values: dict[str, Any] = {
+            "finished": whole and intent.verb not in _GOES_ON,
+            "undo": tuple(step for steps in reversed(draft.undo[:sent]) for step in steps),
+            "lasting": draft.lasting,
+            **(self._aftermath(before) if sent else {}),
+        }
+        begun = (f for f in self.undoable() if (f.id, f.verb) == (before.id, intent.verb))
+        if intent.option and (first := next(begun, None)):  # this is its second half
+            values["undo"] += first.undo
+            values["acts"] = (*first.acts, *values.get("acts", ()))
+            self._feedback.amend(first.number, **values)
+            self.result.undoable = True
+        else:
+            self._record(seen, verb=intent.verb, **values)
 
     def _record(self, seen: Seen, **values: Any) -> None:
         bare = seen.prediction and replace(seen.prediction, reasons=())
         values |= {"task": seen.task, "prediction": bare, "rank": seen.rank, "batch": self._batch}
         self._feedback.add(Feedback(id=seen.report.id, time=self._clock(), who=self._who, **values))
+        self.result.undoable = True
 
-    def _acts(self, before: Report, after: Report) -> tuple[datetime, ...]:
-        """Return the times of what this person did between the two readings."""
+    def _aftermath(self, before: Report) -> dict[str, Any]:
+        """Read what a write has left. It must be recorded even if this read fails."""
+        try:
+            after = self._fetch(before)
+        except TrackerError:
+            return {"fields": "", "acts": ()}
         old, new = (Counter(rules.visits(report, ())) for report in (before, after))
-        return tuple({time for who, time, _ in new - old if who == self._who})
+        acts = {time for who, time, _ in new - old if who == self._who}
+        return {"fields": fields_digest(after), "acts": tuple(acts)}
 
     def _is_dry(self, report: Report) -> bool:
         try:
@@ -160,29 +186,27 @@ class Decider:
     def _fetch(self, report: Report) -> Report:
         tracker = self._triager.tracker
         if fresh := tracker.fetch(report.id):
+            self.result.fresh[report.id] = fresh
             return fresh
         if self._is_dry(report) and tracker.visible([report.id]):
             return report  # it came from an import, and the local tracker lacks it
         raise Refused(f"the tracker does not show {report.name}")
 
-    def _fetch_or_keep(self, report: Report) -> Report:
-        """The write has been made, and must be recorded whatever happens to this read."""
-        try:
-            return self._fetch(report)
-        except TrackerError:
-            return report
+    def _tell_of_change(self, before: Report, after: Report) -> None:
+        self.result.state = "changed"
+        self.result.sentences += [
+            f"{after.name} has changed meanwhile, so nothing was written to it.",
+            *differences(before, after, self._people),
+        ]
+
+    def _tell_of_failure(self, error: Exception) -> None:
+        self.result.state, sentences = "failed", self.result.sentences
+        if isinstance(error, Unavailable):
+            sentences.append(f"No answer from the tracker: {error}")
+            sentences.append("A write may have arrived all the same. It is not sent again.")
+        else:
+            sentences.append(f"Refused: {error}")
 
 
-def _tell_of_change(result: Result, before: Report, after: Report) -> None:
-    result.state = "changed"
-    result.sentences.append(f"{after.name} has changed meanwhile, so nothing was written to it.")
-    result.sentences += differences(before, after)
-
-
-def _tell_of_failure(result: Result, error: Exception) -> None:
-    result.state = "failed"
-    if isinstance(error, Unavailable):
-        result.sentences.append(f"No answer from the tracker: {error}")
-        result.sentences.append("A write may have arrived all the same. It is not sent again.")
-    else:
-        result.sentences.append(f"Refused: {error}")
+def _words(steps: Sequence[Step]) -> str:
+    return ", then ".join(step.words for step in steps)

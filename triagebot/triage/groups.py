@@ -28,7 +28,7 @@ class Member(Struct, frozen=True):
     assignee: str | None
     probability: float | None = None  # None for the first, and where it is a fact or uncalibrated
     why: str = ""
-    sure: bool = False  # the tie is a fact, or has at least even odds
+    sure: bool = False  # it is tied to the first by facts, or by at least even odds each
 
 
 class Group(Struct, frozen=True):
@@ -69,7 +69,7 @@ def group(
 ) -> list[Group]:
     """Return the bursts, then the other groups, each largest first."""
 
-    def member(report: Report, ids: set[str]) -> Member:
+    def member(report: Report, ids: set[str], certain: set[str]) -> Member:
         facts = report.id, report.name, url(report), report.created, report.summary
         own = (tie for tie in ties.get(report.id, ()) if tie.report in ids)
         tie = max(own, key=lambda tie: tie.probability, default=None)
@@ -78,14 +78,18 @@ def group(
         reason = next((reason.text for reason in tie.reasons if not reason.reports), "one burst")
         chance = tie.probability if card.calibrated(tie.kind) else None
         why = f"with {reports[tie.report].name}: {reason}"
-        return Member(*facts, report.assignee, chance, why, tie.probability >= EVEN_ODDS)
+        return Member(*facts, report.assignee, chance, why, report.id in certain)
 
     def members(ids: set[str]) -> list[Member]:
-        return [member(r, ids) for r in sorted((reports[id] for id in ids), key=_filing_order)]
+        in_order = sorted((reports[id] for id in ids), key=_filing_order)
+        certain = surely_with.get(in_order[0].id, set())
+        return [member(report, ids, certain) for report in in_order]
 
     groups, rest = [], set(reports)
     sure = {id: [tie for tie in own if tie.probability >= EVEN_ODDS] for id, own in ties.items()}
-    for ids in _connected(rest, sure):
+    certainties = _connected(rest, sure)
+    surely_with = {id: ids for ids in certainties for id in ids}
+    for ids in certainties:
         times = bursts.burst(reports[id].created for id in ids)
         if times and now - times[-1] <= bursts.WINDOW:
             groups.append(Group(members(ids), len(times), times[0]))

@@ -13,7 +13,6 @@ from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import Decision, State
 from triagebot.triage import rules
-from triagebot.triage.awaiting import is_finished
 
 PREVIEW = 20  # how many a dry run without `answer_from` shows
 NOT_SELECTED = "tracker.query leaves it out"
@@ -74,8 +73,6 @@ class Intake:
         self._meet(r for r in due if config.vocabulary.is_open(r))
         known = rules.Participants.of(self._history)
         refusals |= {r.id: why for r in due if (why := rules.why_no_comment(r, config, known))}
-        decided = (r.id for r in due if is_finished(r, self._ledger.feedback.of(r.id)))
-        refusals |= dict.fromkeys(decided, "a person has triaged it on the page")
         if new := {report.id for report in due} - refusals.keys():
             refusals |= dict.fromkeys(new - self._tracker.matching(new), NOT_SELECTED)
         return refusals

@@ -33,8 +33,10 @@ def report() -> str:
 
 def _day(name: str, default: date) -> date:
     typed = request.args.get(name)
+    if not typed:
+        return default
     try:
-        day = date.fromisoformat(typed) if typed else default
+        day = date.fromisoformat(typed)
     except ValueError:
         day = date.min
     if not 1970 <= day.year <= 2999:

@@ -48,9 +48,10 @@ def decide() -> Answer:
     asked = _body(_Decision)
     if asked.intent.verb == "duplicate":
         visible_report(asked.intent.value)
-    with session().deciding:
-        seen = [_seen(visible_report(id), v, asked.intent) for id, v in asked.versions.items()]
-        return _answer(_decider().decide(seen, asked.intent), [*asked.versions])
+    seen = [_seen(visible_report(id), v, asked.intent) for id, v in asked.versions.items()]
+    with site().writing_to(asked.versions):
+        (decider := _decider()).decide(seen, asked.intent)
+        return _answer(decider.result, [*asked.versions])
 
 
 @routes.post("/reject")
@@ -60,9 +61,9 @@ def reject() -> Answer:
     for task, own in offers(report).items():
         for rank, offer in enumerate(own, 1):
             if (task.name, offer.line.prediction.value) == (asked.task, asked.value):
-                _decider().reject(report, task.name, offer.line.prediction, rank)
+                (decider := _decider()).reject(report, task.name, offer.line.prediction, rank)
                 sentence = f"{report.name}: that suggestion will not come back."
-                return _answer(Result(sentences=[sentence]), [report.id])
+                return _answer(decider.result, [report.id], sentence)
     raise Conflict("That suggestion is no longer offered.")
 
 
@@ -77,26 +78,30 @@ def separate() -> Answer:
             if len(session().visible({item.report.id, tie.value})) == 2:
                 decider.reject(item.report, task.name, tie, None)
                 touched.append(item.report.id)
-    return _answer(Result(sentences=["They will not be grouped so again."]), touched)
+    return _answer(decider.result, touched, "They will not be grouped so again.")
 
 
 @routes.post("/snooze")
 def snooze() -> Answer:
     asked = _body(_Snooze)
     report, until = visible_report(asked.id), site().clock() + timedelta(days=asked.days)
-    _decider().snooze(report, until)
+    (decider := _decider()).snooze(report, until)
     sentence = f"{report.name} is snoozed until {until:%Y-%m-%d}."
-    return _answer(Result(sentences=[sentence]), [report.id])
+    return _answer(decider.result, [report.id], sentence)
 
 
 @routes.post("/undo")
 def undo() -> Answer:
-    with session().deciding:
-        decider = _decider()
-        if not (last := decider.undoable()):
-            raise Conflict("There is nothing to undo.")
-        result = decider.undo([(feedback, visible_report(feedback.id)) for feedback in last])
-        return _answer(result, [feedback.id for feedback in last])
+    decider, reports = _decider(), site().reports
+    if not (last := decider.undoable()):
+        raise Conflict("There is nothing to undo.")
+    ids = [feedback.id for feedback in last]
+    visible = session().visible(ids)
+    with site().writing_to(ids):
+        standing = decider.undoable()  # another tab may have been first
+        for feedback in (feedback for feedback in last if feedback in standing):
+            decider.undo(feedback, reports.report(feedback.id) if feedback.id in visible else None)
+        return _answer(decider.result, [id for id in ids if id in visible])
 
 
 def _body(kind: type[T]) -> T:
@@ -108,7 +113,8 @@ def _body(kind: type[T]) -> T:
 
 def _decider() -> Decider:
     shared, own = site(), session()
-    return Decider(own.triager, own.person.name, shared.stores.ledger, shared.clock, shared.guard)
+    stores = shared.stores.ledger, shared.stores.history.people()
+    return Decider(own.triager, own.person.name, *stores, shared.clock, shared.guard)
 
 
 def _seen(report: Report, seen_as: str, intent: Intent) -> Seen:
@@ -127,13 +133,14 @@ def _agree(suggested: Intent, chosen: Intent) -> bool:
     return same or chosen.verb == "ask"  # in whichever words
 
 
-def _answer(result: Result, ids: Sequence[str]) -> Answer:
-    site().reports.update(ids, result.fresh)
+def _answer(result: Result, ids: Sequence[str], *sentences: str) -> Answer:
+    site().reports.update(ids, result.fresh.values())
     return {
         "state": result.state,
-        "sentences": result.sentences,
+        "sentences": [*result.sentences, *sentences],
+        "undoable": result.undoable,
         "options": result.options,
         "unfinished": result.unfinished,
         "ids": ids,
-        "versions": {report.id: version(report) for report in result.fresh},
+        "versions": {id: version(report) for id, report in result.fresh.items()},
     }

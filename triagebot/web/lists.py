@@ -37,7 +37,6 @@ class Row:
     created: datetime
     detail: str
     badges: Sequence[str] = ()
-    size: int = 1  # how much of the list's count it stands for
 
 
 @routes.get("/")
@@ -53,7 +52,7 @@ def inbox() -> str:
     shown = alone[: _limit()]
     visible = session().visible({id for item in shown for x in _urgent(item) for id in _about(x)})
     rows = [
-        *(_group_row(b, sum(member.id in waiting for member in b.reports)) for b in bursts),
+        *map(_group_row, bursts),
         *(_row(item.report, _facts(item.report), _badges(item, visible)) for item in shown),
     ]
     return _page("inbox", rows, len(items), len(alone) - len(shown), seen, everything)
@@ -188,10 +187,8 @@ def _row(report: Report, detail: str, badges: Sequence[str] = ()) -> Row:
     return Row("id", report.id, report.name, report.summary, report.created, detail, badges)
 
 
-def _group_row(found: Group, size: int = 1) -> Row:
+def _group_row(found: Group) -> Row:
     first, count = found.reports[0], len(found.reports)
     badges = [f"Burst of {found.burst:,}"] if found.burst else []
     created = found.since or first.created
-    return Row(
-        "group", first.id, first.name, first.summary, created, f"{count:,} reports", badges, size
-    )
+    return Row("group", first.id, first.name, first.summary, created, f"{count:,} reports", badges)

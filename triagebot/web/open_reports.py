@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from adapters.report import Report
 from triagebot.clock import Clock
 from triagebot.config import Config
+from triagebot.features.roster import Roster
 from triagebot.ml.card import ModelCard
 from triagebot.storage.history import History
 from triagebot.storage.predictions import Prediction
@@ -161,7 +162,10 @@ class OpenReports:
         feedback = log.of(report.id)
         awaits = awaits_triage(report, feedback, config, participants)
         if not found or not adviser:
-            return Item(report, awaits, snoozed_until(feedback))
+            stores = self._stores.history, self._stores.ledger
+            roster = None if adviser else Roster.load(config, *stores, {}, self._clock())
+            stale = why_stale(report, roster) if roster else None
+            return Item(report, awaits, snoozed_until(feedback), stale=stale)
         rejected = log.rejected(report.id) if feedback else frozenset()
         context = adviser.context(report, found, rejected, self.report)
         return Item(

@@ -46,7 +46,6 @@ class Session:
     def __init__(self, triager: Triager, person: Person, lasts: float) -> None:
         self.triager, self.person = triager, person
         self.csrf = secrets.token_urlsafe()
-        self.deciding = threading.Lock()  # a double click must meet the first one's result
         self.used = self.admitted = monotonic()
         self.ends = monotonic() + lasts
         self.listed: Collection[str] = ()  # the reports behind the list that they last saw

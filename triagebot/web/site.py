@@ -1,6 +1,8 @@
 """What all requests share."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from flask import current_app, g
 
@@ -25,11 +27,20 @@ class Site:
         self.stores = Stores(config)
         self.config = config = with_tracker_scale(config, self.stores.history)
         self.clock = clock
+        self._locks: dict[str, threading.Lock] = {}
         identity.require_ours(config, self.stores.history, self.stores.ledger)
         self._tracker = open_tracker(config.tracker)  # it is never asked anything as the bot
         self._still_live = while_config_is_live(load_config)
         self.sessions = Sessions(config, self._tracker)
         self.reports = OpenReports(config, self.stores, clock)
+
+    @contextmanager
+    def writing_to(self, ids: Iterable[str]) -> Iterator[None]:
+        """Of two decisions on one report, the second must meet what the first has written."""
+        with ExitStack() as held:
+            for id in sorted({*ids}):
+                held.enter_context(self._locks.setdefault(id, threading.Lock()))
+            yield
 
     def guard(self, report: Report) -> None:
         """Going live takes a restart, and going dry only the edit of the config file."""

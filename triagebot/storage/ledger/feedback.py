@@ -40,8 +40,9 @@ class Feedback(Struct, frozen=True, kw_only=True, omit_defaults=True):
     rank: int | None = None  # that suggestion's, from 1
     undo: tuple[Step, ...] = ()  # in the order in which they are sent
     lasting: str | None = None  # what undoing cannot take back
-    fields: str = ""  # a digest of the report's fields afterwards
+    fields: str = ""  # a digest of the report's fields afterwards, if it could be read
     acts: tuple[datetime, ...] = ()  # when the tracker recorded it and its undo, by its own clock
+    final: bool = False  # an undo was tried, and can never succeed
     undone: datetime | None = None
     number: int = 0  # given when it is read
 
@@ -59,8 +60,9 @@ class FeedbackLog:
         row = feedback.id, feedback.who, feedback.time.timestamp(), msgspec.json.encode(feedback)
         self._db.execute("INSERT INTO feedback VALUES (NULL, ?, ?, ?, ?)", row)
 
-    def update(self, feedback: Feedback) -> None:
-        row = msgspec.json.encode(feedback), feedback.number
+    def amend(self, number: int, **values: object) -> None:
+        (stored,) = self._select("number = ?", number)
+        row = msgspec.json.encode(replace(stored, **values)), number
         self._db.execute("UPDATE feedback SET body = ? WHERE number = ?", row)
 
     def of(self, id: str) -> list[Feedback]:
@@ -74,9 +76,9 @@ class FeedbackLog:
         return {id for (id,) in self._db.execute("SELECT DISTINCT id FROM feedback").fetchall()}
 
     def last_batch(self, who: str, since: datetime) -> list[Feedback]:
-        """Return someone's latest decisions that still stand, made with one key."""
+        """Return someone's latest decisions that can still be undone, made with one key."""
         theirs = self._select("who = ? AND time >= ?", who, since.timestamp())
-        standing = [feedback for feedback in theirs if not feedback.undone]
+        standing = [f for f in theirs if not f.undone and not f.final]
         return [feedback for feedback in standing if feedback.batch == standing[-1].batch]
 
     def rejected(self, id: str) -> Rejected:
@@ -89,7 +91,7 @@ class FeedbackLog:
         """Drop the old values that an undo of a purged report's decisions would restore."""
         for feedback in self.of(id):
             if feedback.undo:
-                self.update(replace(feedback, undo=()))
+                self.amend(feedback.number, undo=(), final=True)
 
     def check(self) -> None:
         self._select("true")

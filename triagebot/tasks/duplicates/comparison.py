@@ -13,26 +13,30 @@ from functools import lru_cache
 from itertools import islice
 
 from adapters.report import Report
+from adapters.tracker import MAX_DESCRIPTION
 from triagebot.features.text.tokens import tokens
 
-_MOST_CHARACTERS = 20_000
 _FEWEST_STEMS = 6  # in a text that can be a copy; "crash" and "will add details" have four
 _MOST_ADDED_WORDS = 3  # in the summary of a near copy
 _MOST_SLOT_WORDS = 4  # that one summary of a series has in place of another's
 _FRAMES = 5
 _FEWEST_FRAMES = 3
 
-# A name, path or version stays one word.
-_WORD = re.compile(r"\w(?:[\w./\\:#+-]*\w)?")
-# What differs between two runs of one failure: times, addresses, ids and the numbers in links.
+# A name, path or version stays one word, and C++ is not C#.
+_WORD = re.compile(r"\w(?:[\w./\\:#+-]*\w)?[+#]*")
+# What differs between two runs of one failure: times, ids, addresses and the links to logs.
 _VOLATILE = re.compile(
-    r"\d{4}-\d\d-\d\d(?:T(?=\d))?|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?Z?|0x[0-9a-f]+"
+    r"\d{4}-\d\d-\d\d(?:T(?=\d))?|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?Z?"
     r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(?<=attachment )\d+",
     re.IGNORECASE,
 )
+_ADDRESS = re.compile(r"0x[0-9a-f]+", re.IGNORECASE)
+_OF_A_CODE = re.compile(r"error|code|hresult|status|fail(?:ed|s) with", re.IGNORECASE)
 _LINK = re.compile(r"https?://\S+")
+_OF_A_RUN = re.compile(r"\b(?:logs?|jobs?|builds?|runs?|pipelines?)\b", re.IGNORECASE)
+_NEGATIONS = frozenset({"not", "no", "never", "without", "cannot", "t", "non", "only", "except"})
 _NUMBER = re.compile(r"\d+")
-_NAME = re.compile(r"\d|[a-z][A-Z]|\w[./\\_]\w")  # inside a word that is no plain one
+_NAME = re.compile(r"[\d+#]|[a-z][A-Z]|\w[./\\_]\w")  # inside a word that is no plain one
 _EXCEPTION = re.compile(r"\b[A-Z]\w+(?:Exception|Error)\b")
 _FRAME = re.compile(
     r"^[ \t>]*(?:at (?:\(.*?\) )?(?P<dotted>[\w$<>`/:+-]*[.:][\w$<>`.:/+-]+)"  # Java, .NET, JS
@@ -67,7 +71,7 @@ class Text:
 
 
 def text_of(report: Report) -> Text:
-    return _prepare(report.summary, (report.description or "")[:_MOST_CHARACTERS])
+    return _prepare(report.summary, (report.description or "")[:MAX_DESCRIPTION])
 
 
 def may_be_related(summary: str, other: str) -> bool:
@@ -82,7 +86,12 @@ def relation(ours: Text, theirs: Text) -> Relation:
     bodies = ours.body, theirs.body
     if summaries[0] == summaries[1] and bodies[0] == bodies[1]:
         return Relation.COPY
-    if _only_adds_plain_words(ours.summary, theirs.summary) and _only_adds_a_little(*bodies):
+    same_fault = ours.exception == theirs.exception
+    if (
+        same_fault
+        and _only_adds_plain_words(ours.summary, theirs.summary)
+        and _only_adds_a_little(*bodies)
+    ):
         return Relation.NEAR_COPY
     return Relation.SIBLING if _are_siblings(ours, theirs) else Relation.UNKNOWN
 
@@ -99,8 +108,7 @@ def same_stack_trace(ours: Text, theirs: Text) -> bool:
 
 @lru_cache(maxsize=512)  # the reports of a burst are compared again and again
 def _prepare(summary: str, description: str) -> Text:
-    steady = _VOLATILE.sub("0", _LINK.sub(lambda link: _NUMBER.sub("0", link[0]), description))
-    lines = (tuple(_WORD.findall(line)) for line in steady.splitlines())
+    lines = (tuple(_WORD.findall(_steady(line))) for line in description.splitlines())
     exception = _EXCEPTION.search(f"{summary}\n{description}")
     return Text(
         summary=tuple(_WORD.findall(summary)),
@@ -108,6 +116,15 @@ def _prepare(summary: str, description: str) -> Text:
         exception=exception[0] if exception else None,
         frames=_top_frames(description),
     )
+
+
+def _steady(line: str) -> str:
+    """Blank out what is volatile. An error's code and the link to a test are not."""
+    if "0x" in line and not _OF_A_CODE.search(line):
+        line = _ADDRESS.sub("0", line)
+    if "://" in line and _OF_A_RUN.search(line):
+        line = _LINK.sub(lambda link: _NUMBER.sub("0", link[0]), line)
+    return _VOLATILE.sub("0", line)
 
 
 def _top_frames(description: str) -> tuple[str, ...]:
@@ -134,7 +151,8 @@ def _only_adds_plain_words(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     only_ours, only_theirs, same = _differences(ours, theirs)
     added = [*only_ours, *only_theirs]
     small = len(added) <= min(_MOST_ADDED_WORDS, same / 2)
-    return small and not (only_ours and only_theirs) and not any(map(_NAME.search, added))
+    plain = not any(map(_NAME.search, added)) and _NEGATIONS.isdisjoint(_folded(added))
+    return small and plain and not (only_ours and only_theirs)
 
 
 def _only_adds_a_little(ours: Sequence[str], theirs: Sequence[str]) -> bool:

@@ -171,7 +171,7 @@ def _any_named(
 
     The `known` ones are the easy cases, and would flatter the precision of the rest.
     """
-    is_news = np.ones(output.labels.shape, bool)
+    is_news = np.ones_like(output.labels, bool)
     for row, places in zip(is_news, known, strict=True):
         row[places] = False
     is_news, ranked = Labelled(output.probabilities, is_news).ranked().labels, output.ranked()

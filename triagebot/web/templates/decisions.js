@@ -7,17 +7,22 @@ const SNOOZES = [["A day", 1], ["A week", 7], ["A month", 30]].map(([label, days
 
 // A decision that finishes with the entry shows the next at once, and puts it back if it fails.
 async function carryOut(path, body, finishes, entry = selected) {
-  const answered = post(path, body);
+  const answered = sent = post(path, body).then(result => ({...result, isDecision: true}));
   if (finishes && isSame(entry, selected)) advance(); else if (finishes) setListed(entry, false);
   const result = await answered;
   const isDone = result.state === "done";
+  if (isDone && entry.kind === "group") {  // what is left of it is listed in another way
+    panel.ariaBusy = "true";
+    reload(null, result.sentences);
+    return result;
+  }
   for (const key of loaded.keys()) {
     const ids = [entry.id, ...result.ids ?? []];
     if (key.startsWith("group=") || ids.some(id => key === `id=${id}`)) loaded.delete(key);
   }
   if (!isDone) setListed(entry, true);
   rowOf(entry)?.classList.toggle("failed", !isDone && result.state !== "dry");
-  if (isDone) tell(result.sentences, {Undo: undo});
+  if (isDone) tell(result.sentences, result.undoable ? {Undo: undo} : {});
   else if (result.state === "dry") tell(result.sentences);
   if (isSame(entry, selected) || (!selected && !isDone)) select(entry);
   return result;
@@ -34,7 +39,7 @@ async function decide(intent, holders = [article()], entry = selected, finishes 
   const answered = carryOut("/decide", () => ({versions: versions(), intent}), finishes, entry);
   sent = sent.then(result => {
     if (["done", "unfinished"].includes(result.state)) {
-      for (const {dataset} of holders) dataset.version = result.versions[dataset.id];
+      for (const {dataset} of holders) dataset.version = result.versions[dataset.id] ?? dataset.version;
     }
     return result;
   });
@@ -55,23 +60,24 @@ async function note(path, body, finishes) {
 }
 
 async function undo() {
-  const result = await post("/undo", () => ({}));
+  const result = await post("/undo", last => {
+    if (last?.undoable || !last?.isDecision) return {};
+    throw new Error("Your last decision changed nothing. Undo again to take back the one before it.");
+  });
   if (result.state === "done") tell(result.sentences); else warn(result);
   if (!result.ids?.length) return;
   loaded.clear();
-  const entry = lastGroup?.ids.includes(result.ids[0]) ? lastGroup.entry : {kind: "id", id: result.ids[0]};
-  if (result.state === "done") setListed(entry, true);
+  const isGroup = result.ids.length > 1 || split.dataset.view === "groups";
+  const entry = {kind: isGroup ? "group" : "id", id: result.ids[0]};
+  if (result.state !== "done") return select(entry);
+  if (!rowOf(entry)) return reload(entry, result.sentences);
+  setListed(entry, true);
   select(entry);
 }
 
-let lastGroup = null;  // so that an undo leads back to it
-
 function onGroup(action) {
-  const members = all(".member");
-  const ticked = members.filter(member => one("[type=checkbox]", member).checked);
-  if (!ticked.length) return tell(["Tick a report first."]);
-  lastGroup = {entry: selected, ids: members.map(member => member.dataset.id)};
-  action(ticked, ticked.length >= members.length - 1);
+  const ticked = all(".member:has([type=checkbox]:checked)");
+  if (ticked.length) action(ticked); else tell(["Tick a report first."]);
 }
 
 const intentOf = ({verb, value, product}) => ({verb, value, product: product || null});
@@ -123,12 +129,12 @@ const ON_REPORT = {
   "compare": (source = offerFor("[data-other]")) => compare(source),
 };
 const ON_GROUP = {
-  "duplicate": () => onGroup((ticked, finishes) => {
+  "duplicate": () => onGroup(ticked => {
     const value = one(".member:has([type=radio]:checked)").dataset.id;
-    decide({verb: "duplicate", value}, ticked, selected, finishes);
+    decide({verb: "duplicate", value}, ticked, selected, false);
   }),
-  "reject": () => onGroup((ticked, finishes) => {
-    note("/separate", {ids: ticked.map(member => member.dataset.id)}, finishes);
+  "reject": () => onGroup(ticked => {
+    note("/separate", {ids: ticked.map(member => member.dataset.id)}, false);
   }),
   "compare": (source = document.activeElement.closest(".member") ?? all(".member")[1]) => compare(source),
 };

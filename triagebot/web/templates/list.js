@@ -44,11 +44,13 @@ async function select(entry) {
 
 function show(text, isNew) {
   const hadFocus = panel.contains(document.activeElement);
+  const pointed = !isNew && one(".offer[aria-current]")?.dataset.predicted;
   panel.innerHTML = text;  // the server has escaped everyone's words
   if (hadFocus) panel.focus();
   const offers = all(".offer[data-verb]");
   const toAssign = split.dataset.view === "stale" && one(".offer[data-verb=assign]");
-  point(toAssign || offers.find(offer => offer.matches(".sure")) || offers[0]);
+  const kept = all(".offer").find(offer => offer.dataset.predicted === pointed);
+  point(kept || toAssign || offers.find(offer => offer.matches(".sure")) || offers[0]);
   if (isNew) one("#spoken").textContent = one("h2", panel).textContent;
   const added = one(".follow-ups");
   if (added) {
@@ -89,8 +91,7 @@ function setListed(entry, listed) {
   if (!item || item.hidden !== listed) return;
   item.hidden = !listed;
   const count = one("#count");
-  const size = Number(rowOf(entry).dataset.size);
-  count.dataset.count = Number(count.dataset.count) + (listed ? size : -size);
+  count.dataset.count = Number(count.dataset.count) + (listed ? 1 : -1);
   count.textContent = Number(count.dataset.count).toLocaleString("en");
 }
 
@@ -101,9 +102,7 @@ function advance() {
   const next = rows()[Math.max(place, 0)] ?? rows().at(-1);
   if (next || !one("#more")) return select(next?.dataset ?? null);
   panel.ariaBusy = "true";
-  keepInAddress(null);
-  // There are more than were listed. A failure must be read first, and puts its entry back.
-  setTimeout(() => sent.then(() => rows()[0] ? select(rows()[0].dataset) : location.reload()));
+  reload(null);  // there are more than were listed
 }
 
 function point(offer) {
@@ -143,10 +142,14 @@ one(".rows").addEventListener("click", event => {
   select(row.dataset).then(() => panel.focus());
 });
 panel.addEventListener("focusin", ({target}) => target.closest(".offer") && point(target.closest(".offer")));
-panel.addEventListener("change", () => {
-  for (const member of all(".member")) {
-    const [keep, tick] = all("input", member);
-    if (tick.disabled !== keep.checked) [tick.disabled, tick.checked] = [keep.checked, !keep.checked];
+// The ticks were made for the report that was kept until now, and hold only if this one had one.
+panel.addEventListener("change", ({target}) => {
+  if (target.type !== "radio") return;
+  const own = one("[type=checkbox]", target.closest(".member"));
+  const holds = own.checked;
+  for (const tick of all(".member [type=checkbox]")) {
+    tick.checked = holds && tick !== own && (tick.checked || tick.disabled);
+    tick.disabled = tick === own;
   }
 });
 one(".filters").addEventListener("change", ({target}) => {

@@ -25,3 +25,17 @@ function warn({sentences, status}, buttons = {}) {
   one("#status").replaceChildren();
   one("#alerts").append(notice(sentences, {...buttons, Dismiss() {}}));
 }
+
+// Loads the list anew, and keeps what the person has not read yet.
+async function reload(entry, sentences) {
+  while (unsent) await sent;
+  const alerts = all("#alerts .notice").map(shown => all("p", shown).map(p => p.textContent));
+  sessionStorage.setItem("notices", JSON.stringify({sentences, alerts}));
+  keepInAddress(entry);
+  location.reload();
+}
+
+const unread = JSON.parse(sessionStorage.getItem("notices"));
+sessionStorage.removeItem("notices");
+for (const sentences of unread?.alerts ?? []) warn({sentences});
+if (unread?.sentences) tell(unread.sentences);

@@ -27,10 +27,11 @@ const html = async (path, query) => (await get(path, query)).text();
 let sent = Promise.resolve();
 let unsent = 0;
 
+// `body` is called as the request leaves, with the result of the one before.
 function post(path, body) {
   unsent += 1;
   return sent = sent
-    .then(() => request(path, {method: "POST", body: JSON.stringify(body())}))
+    .then(last => request(path, {method: "POST", body: JSON.stringify(body(last))}))
     .then(response => response.json())
     .catch(error => ({state: "failed", sentences: [error.message], status: error.status}))
     .finally(() => unsent -= 1);
