@@ -132,3 +132,10 @@ def test_the_footer_can_link_to_the_sites_page():
 def test_a_report_that_was_still_open_at_the_filing_is_no_earlier_fix(monkeypatch):
     monkeypatch.setitem(OTHERS, "700", replace(OTHERS["700"], resolved=NOW + timedelta(minutes=1)))
     assert shown(only(duplicates=(copy("700"),)), "likely") == ["700"]
+
+
+def test_names_that_hold_the_precision_only_on_average_cause_no_comment():
+    model = replace(card(), cutoffs={"fixers": (Cutoff(0.65, 0.8, 0.3),)})
+    options = {"model": model, "fixers": (fixer("ann", 0.7),)}
+    assert not only(**options)
+    assert shown(only(duplicates=(copy("812"),), **options), "fixers") == ["ann"]

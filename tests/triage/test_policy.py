@@ -222,10 +222,10 @@ def test_below_even_odds_nothing_is_likely_and_nothing_is_changed(chance):
     assert counts == ((1, 0, 4) if chance == 0.5 else (0, 1, 0))
 
 
-def test_a_long_shot_counts_towards_the_threshold_but_is_not_named():
-    fixers = (fixer("ann", 0.78), fixer("bob@example.org", 0.04))
+def test_a_long_shot_is_neither_named_nor_counted():
+    fixers = (fixer("ann", 0.88), fixer("bob@example.org", 0.04))
     assert shown(plan(fixers=fixers), "fixers") == ["ann"]
-    assert not plan(fixers=fixers[:1]).by_task.get("fixers")
+    assert not plan(fixers=(fixer("ann", 0.78), fixers[1])).by_task.get("fixers")
     held = replace(REPORT, assignee="ann")
     assert "present" in plan(held, defaults=Defaults("ann"), fixers=fixers).left_out["fixers"]
 

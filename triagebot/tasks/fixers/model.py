@@ -176,8 +176,8 @@ def _any_named(
         row[places] = False
     is_news, ranked = Labelled(output.probabilities, is_news).ranked().labels, output.ranked()
     chances = (calibrators["assignee"].of_ranking(ranked.probabilities) * is_news)[:, :top_n]
-    right = ranked.labels[:, :top_n] & (chances >= WORTH_NAMING)
-    return Labelled(chances.sum(axis=1), right.any(axis=1))
+    named = chances >= WORTH_NAMING
+    return Labelled((chances * named).sum(axis=1), (ranked.labels[:, :top_n] & named).any(axis=1))
 
 
 def _codes(features: FeatureStore, names: tuple[str, ...]) -> Array:

@@ -44,7 +44,7 @@ _LEAST_LEFT = 0.1  # of the probability; what is left of less says little about 
 class FixerTask(Task):
     """Predicts the "assignee" who will fix a report, given that it gets fixed.
 
-    The section's threshold is for the kind "fixers": the sum of the top N probabilities.
+    The section's threshold is for the kind "fixers": the sum of the named people's chances.
     """
 
     name = "fixers"
@@ -102,14 +102,16 @@ class FixerTask(Task):
         report, main = context.report, settings.main_accounts()
         known = {main.get(name, name) for name in (report.assignee, report.reporter) if name}
         top = [fixer for fixer in able[: settings.top_n] if fixer.value not in known]
-        together = sum(fixer.probability for fixer in top)
+        together = sum(fixer.probability for fixer in top if fixer.probability >= WORTH_NAMING)
         why = context.card.why_not("fixers", settings.precision, together)
         if why and len(top) < len(able[: settings.top_n]):
             why = f"without the reporter and the present assignee, {why}"
         named = [fixer for fixer in top if fixer.probability >= WORTH_NAMING and not why]
         if not named and not actions:
             return Skipped(why or f"nobody has a chance of {WORTH_NAMING:.0%} or more")
-        return Selection([_line(fixer, context) for fixer in named], actions)
+        alone = together >= settings.precision  # a list that only holds on average causes no mail
+        lines = [replace(_line(fixer, context), stands_alone=alone) for fixer in named]
+        return Selection(lines, actions)
 
     def judge(self, prediction: Prediction, outcome: Outcome) -> bool | None:
         fixer = outcome.labels.fixer(outcome.final)
