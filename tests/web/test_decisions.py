@@ -86,6 +86,14 @@ def test_an_undo_leaves_what_someone_has_changed_since(site, desk):
 
 
 @bugzilla
+def test_ones_own_comment_is_no_change_by_someone_else(site, desk):
+    client = desk.start().client()
+    seen = client.version(desk.other)
+    site.comment(desk.other, "*** Bug 9 has been marked as a duplicate ***", by=desk.login)
+    assert client.decide(desk.other, "assign", desk.fixer, seen)["state"] == "done"
+
+
+@bugzilla
 def test_of_two_decisions_at_once_the_second_meets_the_first(site, desk):
     clients = desk.start().client(), desk.client(*site.add_triager("tom"))
     seen = clients[0].version(desk.copy)

@@ -13,9 +13,13 @@ def fields_digest(report: Report) -> str:
     return blake2b(values.encode(), digest_size=8).hexdigest()
 
 
-def version(report: Report) -> str:
-    """Name what a decision rests on: the fields, and the comments but for the bot's."""
-    return f"{fields_digest(report)}-{sum(not comment.by_bot for comment in report.comments)}"
+def version(report: Report, reader: str) -> str:
+    """Name what a decision rests on: the fields, and other people's comments.
+
+    Marking a duplicate leaves a comment by the reader on the original.
+    """
+    comments = sum(not c.by_bot and c.author != reader for c in report.comments)
+    return f"{fields_digest(report)}-{comments}"
 
 
 def differences(before: Report, after: Report, people: Mapping[str, Person]) -> Iterator[str]:

@@ -71,7 +71,7 @@ class Decider:
         try:
             fetched = [(seen, self._fetch(seen.report)) for seen in reports]
             for seen, fresh in fetched:
-                if version(fresh) != seen.version:
+                if version(fresh, self._who) != seen.version:
                     self._tell_of_change(seen.report, fresh)
             for seen, fresh in fetched if self.result.state == "done" else ():
                 self._decide(seen, fresh, intent)

@@ -142,5 +142,7 @@ def _answer(result: Result, ids: Sequence[str], *sentences: str) -> Answer:
         "options": result.options,
         "unfinished": result.unfinished,
         "ids": ids,
-        "versions": {id: version(report) for id, report in result.fresh.items()},
+        "versions": {
+            id: version(report, session().person.name) for id, report in result.fresh.items()
+        },
     }

@@ -32,7 +32,7 @@ def panel() -> str:
     return render_template(
         "panel_report.html",
         report=report,
-        version=version(report),
+        version=version(report, session().person.name),
         offers=offers(report),
         draft=next(drafts, ""),
         named=lambda name: (name in people and people[name].display_name) or name,
@@ -96,6 +96,9 @@ def _group(id: str) -> str:
         if id in (ids := {member.id for member in found.reports}):
             reports = {item.report.id: item.report for item in items if item.report.id in ids}
             return render_template(
-                "panel_group.html", group=found, reports=reports, version=version
+                "panel_group.html",
+                group=found,
+                reports=reports,
+                version=partial(version, reader=session().person.name),
             )
     raise NotFound("These reports are no longer a group.")
