@@ -40,6 +40,7 @@ _FORMAT_2 = f"""
         AND 'restricted ' || id NOT IN (SELECT name FROM notes);
     INSERT INTO notes SELECT 'own accounts', json_array(value) FROM notes WHERE name = 'account';
     {team.SCHEMA}
+    {suggestions.SCHEMA}
 """
 ACCOUNT = "account"  # the note that names the account with which the tracker is read
 _OWN_ACCOUNTS = notes.Record("own accounts", frozenset[str])
@@ -57,7 +58,7 @@ def _to_format_2(db: database.Database) -> None:
             members.note(_decode(body))
 
 
-MIGRATIONS: tuple[database.Migration, ...] = (_FORMAT_1, _to_format_2, suggestions.SCHEMA)
+MIGRATIONS: tuple[database.Migration, ...] = (_FORMAT_1, _to_format_2)
 
 
 class History:

@@ -1,14 +1,20 @@
 """Open reports whose assignee is not going to work on them."""
 
+from collections.abc import Sequence
+
 from adapters.report import Report
 from triagebot.features.roster import Roster
+from triagebot.storage.ledger.feedback import Feedback
 
 
-def why_stale(report: Report, roster: Roster) -> str | None:
+def why_stale(report: Report, roster: Roster, feedback: Sequence[Feedback]) -> str | None:
     """Say why, for triagers alone: it may tell of an absence."""
     name, config = report.assignee, roster.config
     if not name or roster.not_a_person(name):
         return None
+    decided = (f.time for f in feedback if f.finished and not f.undone)
+    if any(roster.now - time <= config.web.stale_after for time in decided):
+        return None  # a triager has seen to it
     if why := roster.why_absent(name):
         return why
     touches = [comment.time for comment in report.comments if comment.author == name]

@@ -164,7 +164,7 @@ class OpenReports:
         if not found or not adviser:
             stores = self._stores.history, self._stores.ledger
             roster = None if adviser else Roster.load(config, *stores, {}, self._clock())
-            stale = why_stale(report, roster) if roster else None
+            stale = why_stale(report, roster, feedback) if roster else None
             return Item(report, awaits, snoozed_until(feedback), stale=stale)
         rejected = log.rejected(report.id) if feedback else frozenset()
         context = adviser.context(report, found, rejected, self.report)
@@ -172,5 +172,5 @@ class OpenReports:
             *(report, awaits, snoozed_until(feedback), found),
             advice=advise(context, best=0) if awaits else None,
             ties=tuple(ties_of(context.suggestion, config)),
-            stale=why_stale(report, context.roster),
+            stale=why_stale(report, context.roster, feedback),
         )

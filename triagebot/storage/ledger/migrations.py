@@ -33,6 +33,7 @@ _FORMAT_1 = f"""
 def _to_format_2(db: Database) -> None:
     """Move each decision's suggestion, which had a field for each task, to the predictions."""
     db.run_script(f"DROP TABLE mentions; {predictions.SCHEMA} {quotations.SCHEMA}")
+    db.run_script(f"{feedback.SCHEMA} ALTER TABLE absences ADD COLUMN since REAL")
     written = {id for (id,) in db.execute("SELECT id FROM writes WHERE state != 'dropped'")}
     for (id,) in db.execute("SELECT id FROM decisions").fetchall():
         (body,) = db.execute("SELECT body FROM decisions WHERE id = ?", (id,)).fetchone()
@@ -100,11 +101,7 @@ def _shown(old: dict[str, Any], suggestion: Suggestion) -> dict[str, list[Predic
     }
 
 
-MIGRATIONS: tuple[Migration, ...] = (
-    _FORMAT_1,
-    _to_format_2,
-    f"{feedback.SCHEMA} ALTER TABLE absences ADD COLUMN since REAL",
-)
+MIGRATIONS: tuple[Migration, ...] = (_FORMAT_1, _to_format_2)
 
 # For each older format, what takes all reports' words out of a backup in that format.
 STRIP_WORDS = {

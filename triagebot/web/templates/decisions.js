@@ -84,10 +84,9 @@ const intentOf = ({verb, value, product}) => ({verb, value, product: product || 
 const matching = (choices, typed) => choices.filter(c => c.label.toLowerCase().includes(typed.toLowerCase()));
 
 // A key takes the suggestion that is pointed to, if that is of its kind, and else the first.
-const offerFor = selector => one(`.offer[aria-current]${selector}`) ?? one(`.offer${selector}`);
-
+// Where the first suggestion is to leave it as it is, a runner-up takes more than one key.
 function take(verb) {
-  const offer = offerFor(`[data-verb=${verb}]`);
+  const offer = one(`.offer[aria-current][data-verb=${verb}]`) ?? one(`.offer[data-verb=${verb}]:first-child`);
   return offer ? decide(intentOf(offer.dataset)) : choose(verb);
 }
 
@@ -126,7 +125,7 @@ const ON_REPORT = {
     const chosen = await pick("Snooze for", "", typed => matching(SNOOZES, typed));
     if (chosen) note("/snooze", {id: selected.id, days: chosen.days}, true);
   },
-  "compare": (source = offerFor("[data-other]")) => compare(source),
+  "compare": (source = one(".offer[aria-current][data-other]") ?? one(".offer[data-other]")) => compare(source),
 };
 const ON_GROUP = {
   "duplicate": () => onGroup(ticked => {
