@@ -50,7 +50,8 @@ def test_since_takes_back_only_the_later_writes(triager, sample):
     triager.run("run", "--once")
     triager.run("undo", "--since", moment.isoformat(), "--yes")
     assert [entry.id for entry in triager.written() if entry.withdrawn] == ["9001"]
-    assert "Took back 3 of 3" in triager.run("undo", "--since", "1d", "--yes")
+    others = len({entry.id for entry in triager.written()}) - 1
+    assert f"Took back {others} of {others}" in triager.run("undo", "--since", "1d", "--yes")
 
 
 @pytest.mark.parametrize(

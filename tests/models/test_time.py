@@ -186,7 +186,8 @@ def test_candidates_closed_as_duplicates_since_give_way_to_their_original_once(t
     assert {duplicate.value for duplicate in then.of("duplicates")} == {"1", "2", "3"}
     (original,) = today.of("duplicates")
     assert original.value == "1"
-    assert original.probability == pytest.approx(sum(d.probability for d in then.of("duplicates")))
+    distinct = (d.probability for d in then.of("duplicates") if d.kind != "member")
+    assert original.probability == pytest.approx(sum(distinct))
 
 
 @pytest.mark.parametrize("most", [1, 2, 3, 10])

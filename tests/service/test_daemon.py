@@ -182,7 +182,7 @@ def test_a_stop_finishes_the_write_in_hand_and_starts_no_other(bot, story, syste
         assert writing.wait(PATIENCE)
     assert bot.commented() == [story.duplicate.id]
     decisions = bot.health(wall_clock()).decisions
-    assert decisions == {"answered": 1, "waiting": 2}
+    assert decisions == {"answered": 1, "waiting": len(story.arrivals) - 1}
 
 
 def test_a_running_daemon_follows_commands_and_outlives_a_killed_training(bot, story, next_fit):

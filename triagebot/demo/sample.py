@@ -196,7 +196,7 @@ class _Story:
         if age < 100:
             team.append(NEWCOMER)
             owners["feeds"] = NEWCOMER
-        return owners[bug.topic] if bug and self._chance(0.8) else self.random.choice(team)
+        return owners[bug.topic] if bug and self._chance(0.9) else self.random.choice(team)
 
     def _after(self, time: datetime, *, days: int) -> datetime:
         return time + timedelta(minutes=self.random.randrange(30, days * 24 * 60))

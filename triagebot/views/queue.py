@@ -122,9 +122,9 @@ def as_html(entries: Sequence[Entry], app: AppContext, order: Order) -> str:
 
 
 def _sort_keys(entries: Sequence[Entry], task: str) -> dict[str, int]:
-    """Rank the entries for a task's column: by its urgency, then by its first probability."""
+    """Rank the entries for a task's column: by its urgency, or else by its first probability."""
     keys = {
-        e.id: (*e.urgency[task], next((-(h.probability or 0) for h in e.best[task]), 1))
+        e.id: e.urgency[task] or (next((-(h.probability or 0) for h in e.best[task]), 1),)
         for e in entries
     }
     places = {key: n for n, key in enumerate(sorted(set(keys.values()), reverse=True))}

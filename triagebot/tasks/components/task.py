@@ -36,6 +36,7 @@ class ComponentTask(Task):
 
     name = "components"
     verb = "move"
+    needs_details = True
     Settings = ComponentSettings
     Actions = ComponentActions
     template = TEMPLATE

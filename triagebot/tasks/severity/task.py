@@ -46,6 +46,7 @@ class SeverityTask(Task):
 
     name = "severity"
     verb = "severity"
+    needs_details = True
     Settings = SeveritySettings
     Actions = SeverityActions
     template = TEMPLATE
