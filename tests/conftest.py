@@ -1,7 +1,12 @@
+import os
+
 import pytest
 
 from adapters.settings import KEY_VARIABLE
 from tests.fakes.sites import SITES
+
+# As in the bot. With tests in parallel, torch's threads would spin for minutes on each other.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(autouse=True)
