@@ -72,7 +72,8 @@ def test_a_tracker_with_no_history_asks_once_and_gives_no_figure(tmp_path):
 @pytest.mark.parametrize("asking", [True, False])
 def test_the_request_takes_the_place_of_fixers_names(tmp_path, asking):
     settings = {"fixers__precision": 0.5, "fixers__top_n": 10, "needs_info__ask_if_empty": asking}
-    bot = run(tmp_path, *STORY.reports[-200:], STORY.empty, **settings)
+    placed = replace(STORY.empty, component=STORY.severe.component)  # which has its usual people
+    bot = run(tmp_path, *STORY.reports[-300:], placed, **settings)
     comment = comments(bot)[STORY.empty.id]
     assert ("Could you add" in comment, "Who could fix it" in comment) == (asking, not asking)
 
