@@ -1,7 +1,7 @@
 """Who may be named in a comment, and for the rest, why not."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from adapters.report import Person
@@ -30,6 +30,8 @@ class Roster:
     absences: Mapping[str, datetime | None]
     now: datetime
     bots: frozenset[str] = frozenset()  # the bot's own accounts
+    # A queue asks about the same few people for every report, through copies of one roster.
+    _absent: dict[str, str | None] = field(default_factory=dict, compare=False)
 
     @classmethod
     def load(
@@ -66,7 +68,9 @@ class Roster:
         """Say why someone is known not to take reports now, which the models cannot see."""
         if name in self.people and not self.people[name].enabled:
             return "the account is disabled"
-        return self._absence(name)
+        if name not in self._absent:
+            self._absent[name] = self._absence(name)
+        return self._absent[name]
 
     def not_a_person(self, name: str) -> str | None:
         if name in self.bots:

@@ -25,11 +25,16 @@ def select(predictions: Sequence[Prediction], context: Context) -> Selection | S
     copies = [p for p in predictions if p.kind == "copy" and context.lookup(p.value)]
     others = [p for p in predictions if p.kind in ("duplicate", "sibling")]
     for prediction in (*copies[:1], *others):  # one copy stands for the rest
-        other = context.lookup(prediction.value)
         why = _why_not_similar(prediction, context)
         if why and not _is_runner_up(prediction, lines):
             refusals.append(why)
-        elif other is None or other.id == report.id or other.created > report.created:
+            if prediction.kind == "duplicate":  # those after it are weaker still
+                break
+        elif (
+            (other := context.lookup(prediction.value)) is None
+            or other.id == report.id
+            or other.created > report.created
+        ):
             refusals.append("the best match may not be cited")
         elif already_knows(report, other):
             refusals.append("it already links to the best match, or mentions it")
