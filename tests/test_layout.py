@@ -15,7 +15,7 @@ FOLDERS = (
     *("cli", "demo", "web", "service", "evaluation", "views", "triage", "tasks"),
     *("ml", "features", "ingest", "storage", "config"),
 )
-SHARED = {"arrays", "clock", "errors", "formats", "logs", "terminal"}
+SHARED = {"arrays", "clock", "errors", "formats", "logs", "mapped", "terminal"}
 TREES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(
         path.read_text()

@@ -106,7 +106,7 @@ def test_a_robot_that_is_newer_than_the_model_is_not_offered(tmp_path):
 
     def offered_after(comments):
         chatter = [Comment(author="ci", time=day(11 + n / 200)) for n in range(comments)]
-        engine.add([replace(reports[0], comments=tuple(chatter))])
+        engine.features.add_unstored([replace(reports[0], comments=tuple(chatter))])
         return {fixer.value for fixer in engine.suggest(report(12, "fault")).of("fixers")}
 
     assert {"ann", "ci"} <= offered_after(3)

@@ -97,10 +97,10 @@ def test_an_older_report_imported_later_is_found_and_a_purged_one_is_not(tmp_pat
 
 
 def test_the_word_index_stays_right_and_is_never_rebuilt_whole(monkeypatch):
-    random, documents, texts = np.random.default_rng(0), Ragged(np.uint32), {}
-    inverted, build, built = postings.Postings(documents), postings._Segment, []
+    random, documents, texts = np.random.default_rng(0), Ragged.of(np.uint32), {}
+    inverted, build, built = postings.Postings(documents, []), postings.Segment.of, []
     monkeypatch.setattr(postings, "_LARGEST_MERGE", 16)
-    monkeypatch.setattr(postings, "_Segment", lambda b, r: built.append(len(r)) or build(b, r))
+    monkeypatch.setattr(postings.Segment, "of", lambda b, r: built.append(len(r)) or build(b, r))
 
     def write(row):
         texts[row] = terms.count_terms(
@@ -158,7 +158,7 @@ def test_an_answer_leaves_edges_only_for_the_stored_text(tmp_path):
 def test_reports_filed_in_one_instant_keep_their_order(tmp_path):
     first = report(1, "printer jams")
     engine = trained(tmp_path, [])
-    engine.add([first, second := replace(first, id="2")])
+    engine.features.add_unstored([first, second := replace(first, id="2")])
     assert engine.suggest(first).of("duplicates") == ()
     assert [duplicate.value for duplicate in engine.suggest(second).of("duplicates")] == ["1"]
 

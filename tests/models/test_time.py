@@ -22,6 +22,8 @@ from triagebot.features.timeline import Scope
 from triagebot.ml.ranker import Ranker
 from triagebot.ml.training_set import TrainingSet
 from triagebot.tasks.components.candidates import candidates_for as place_candidates
+from triagebot.tasks.duplicates.d_bbas import Signals
+from triagebot.tasks.duplicates.feature_names import REPORT_FEATURES
 from triagebot.tasks.duplicates.pairs import pairs_of
 from triagebot.tasks.fixers import graph
 from triagebot.tasks.fixers.candidates import candidates_for
@@ -279,6 +281,24 @@ print(len(answer.of("duplicates")), len(answer.of("fixers")), "torch" in sys.mod
 """
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", probe], cwd=root) == b"3 3 False\n"
+
+
+def test_what_the_history_cannot_know_yet_does_not_count_as_neglect(tmp_path):
+    ended = {"resolution": "DUPLICATE", "duplicate_of": "0"}
+    stored = [report(n, "printer jams", resolved=day(n + 0.5), **ended) for n in range(1, 6)]
+
+    def features_of_the_last(folder, days):
+        engine = trained(folder, stored)
+        unstored = [report(n, "printer jams") for n in days]
+        engine.features.add_unstored(unstored)
+        example = engine.features.example(unstored[-1], unstored[-1].created.timestamp())
+        pairs = pairs_of(engine.features, example, Signals())
+        context = dict(zip(REPORT_FEATURES, pairs.candidate_list.context, strict=True))
+        quiet_for = dict(zip(pairs.rows.tolist(), pairs.columns["quiet_for"], strict=True))
+        return context["duplicate_among_all"], [quiet_for[row] for row in range(len(stored))]
+
+    weeks_later = features_of_the_last(tmp_path / "late", range(6, 30))
+    assert weeks_later == features_of_the_last(tmp_path / "soon", [6])
 
 
 def test_a_report_answered_late_does_not_see_its_own_triage(whole, tmp_path):

@@ -1,5 +1,7 @@
 """Who may sign in, what they see, and what the server answers to everyone else."""
 
+import re
+
 import pytest
 import requests
 from prometheus_client.parser import text_string_to_metric_families
@@ -79,6 +81,8 @@ def test_people_see_only_what_their_own_account_can(site, desk):
     for sign in f'"{secret}"', site.products[1], "Burst of 4":
         assert sign in everything(sighted) and sign not in everything(client)
     assert "Burst of 3" in everything(client)
+    counted = re.compile(r"\d+ of the (last )?\d+ |fixed \d+ report")
+    assert counted.search(everything(sighted)) and not counted.search(everything(client))
     assert client.get("/panel", id=secret).status_code == 404
     assert client.get("/compare", id=new, other=secret).status_code == 404
     assert client.decide(secret, "accept", version=sighted.version(secret))["state"] == "failed"

@@ -89,9 +89,9 @@ def _import_all(config: "Config", files: list[Path], options: "Options", *, skip
             if imported.withdrawn:
                 with closing(Ledger(config.state_dir)) as ledger:
                     ledger.forget(imported.withdrawn)
+        config = with_tracker_scale(config, history)
         if len(failures) < len(files):
-            vocabulary = with_tracker_scale(config, history).vocabulary
-            print(printable(coverage(history, vocabulary)), flush=True)
+            print(printable(coverage(history, config.vocabulary)), flush=True)
         if not history.scrub():
             failures.append(unscrubbed(config.state_dir / "history.sqlite"))
         fail_on(failures)

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import Generic, TypeVar
 
 import numpy as np
+from msgspec import Struct, field
 
 from triagebot.arrays import Array, grown
 
@@ -13,12 +14,13 @@ TIME, ROW, SUBJECT = range(3)  # the columns of a log
 _EMPTY: Array = np.zeros((0, 3), np.uint32)
 
 
-class Codes(Generic[K]):
-    """Gives each name a number. The numbers hold within one process: models never store them."""
+class Codes(Struct, Generic[K], dict=True):
+    """Gives each name a number. The numbers hold within one index: models never store them."""
 
-    def __init__(self) -> None:
-        self.names: list[K] = []
-        self._codes: dict[K, int] = {}
+    names: list[K] = []
+
+    def __post_init__(self) -> None:
+        self._codes = dict(zip(self.names, range(len(self.names)), strict=True))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -31,15 +33,28 @@ class Codes(Generic[K]):
         return code
 
 
-class Logs:
+class Logs(Struct, dict=True):
     """Holds many logs of (time, row, subject), each sorted by time and found by an integer key."""
 
-    def __init__(self) -> None:
-        self._logs: dict[int, Array] = {}
+    # What `pack` has laid end to end, so that opening it does not depend on the number of logs.
+    _keys: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+    _bounds: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
+    _entries: np.ndarray = _EMPTY
+
+    def __post_init__(self) -> None:
+        self._logs: dict[int, Array] = {}  # those that have been used since
         self._room: dict[int, Array] = {}  # for logs that have changed: each with its spare rows
 
+    def pack(self) -> None:
+        keys = sorted(self._logs.keys() | self._keys.tolist())
+        logs = [*map(self._log, keys)]
+        self._keys, self._bounds = np.array(keys, np.int64), np.cumsum([0, *map(len, logs)])
+        self._entries = np.concatenate([_EMPTY, *logs])
+        self.__post_init__()
+
     def before(self, key: int, now: int) -> Array:
-        log = self._logs.get(key, _EMPTY)
+        if (log := self._logs.get(key)) is None:
+            log = self._log(key)
         if not len(log) or log.item(-1, TIME) < now:
             return log
         return log[: log[:, TIME].searchsorted(np.uint32(now))]
@@ -51,7 +66,7 @@ class Logs:
         entries, bounds = entries[order], [*starts.tolist(), len(keys)]
         for n, key in enumerate(distinct.tolist()):
             new = entries[bounds[n] : bounds[n + 1]]
-            if key in self._logs:
+            if len(self._log(key)) or key in self._room:
                 start, tail = self._tail(key, new[0, TIME])
                 tail = np.concatenate([tail, new])
                 self._rewrite(key, start, tail[np.lexsort((tail[:, ROW], tail[:, TIME]))])
@@ -63,6 +78,13 @@ class Logs:
         for key in np.unique(keys).tolist():
             start, tail = self._tail(key, since)
             self._rewrite(key, start, tail[~np.isin(tail[:, ROW], rows)])
+
+    def _log(self, key: int) -> Array:
+        if key not in self._logs:
+            n = self._keys.searchsorted(key)
+            packed = n < len(self._keys) and self._keys[n] == key
+            self._logs[key] = self._entries[slice(*self._bounds[n : n + 2])] if packed else _EMPTY
+        return self._logs[key]
 
     def _tail(self, key: int, since: int) -> tuple[int, Array]:
         start = len(self.before(key, since))

@@ -4,15 +4,20 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 Link = tuple[float, str]  # from when on it holds, and the report that it leads to
 
 
-class DuplicateLinks:
+class DuplicateLinks(Struct, dict=True):
     """Holds dated duplicate links, and follows them as they stood at any moment."""
 
-    def __init__(self) -> None:
-        self._links: dict[str, Link] = {}
+    _links: dict[str, Link] = {}
+
+    def __post_init__(self) -> None:
         self._repeated_at: dict[str, list[float]] = defaultdict(list)  # by original, sorted
+        for since, original in self._links.values():
+            insort(self._repeated_at[original], since)
         # Path compression, as in union-find. A shortcut holds from the latest link that it skips.
         self._shortcuts: dict[str, Link] = {}
 

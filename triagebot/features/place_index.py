@@ -1,8 +1,9 @@
 """Numbers the places, and keeps their names and the words in those."""
 
 import numpy as np
+from msgspec import Struct, field
 
-from triagebot.arrays import Array, Ragged
+from triagebot.arrays import Array, Ragged, ragged
 from triagebot.features.event_logs import Codes
 from triagebot.features.places import ProductAndComponent
 from triagebot.features.text import terms
@@ -11,16 +12,15 @@ from triagebot.features.text.tokens import tokens
 NOWHERE = 0  # the code of every place that lacks a component
 
 
-class PlaceIndex:
-    """The codes ignore case, and hold within one process."""
+class PlaceIndex(Struct):
+    """The codes ignore case, and hold within one index."""
 
-    def __init__(self) -> None:
-        self.names: list[ProductAndComponent] = [(None, None)]
-        self._codes: dict[tuple[str, str], int] = {}
-        self._product_codes: Codes[str] = Codes()
-        self._products: Array = np.array([self.product(None)])
-        self._words = Ragged(np.int64)
-        self._read = 0  # how many of the names are in `_words`
+    names: list[ProductAndComponent] = field(default_factory=lambda: [(None, None)])
+    _codes: dict[tuple[str, str], int] = {}
+    _product_codes: Codes[str] = field(default_factory=lambda: Codes([""]))
+    _products: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
+    _words: Ragged = ragged(np.int64)
+    _read: int = 0  # how many of the names are in `_words`
 
     def __len__(self) -> int:
         return len(self.names)

@@ -1,6 +1,7 @@
-"""Does the costly work on text when many reports are first stored, and not in a training."""
+"""Does the costly work when many reports are stored, so that the next command need not."""
 
 from triagebot.config import Config
+from triagebot.features.snapshot import is_due, key_of
 from triagebot.features.text.encoded_text import source_of
 from triagebot.features.text.encoder_files import local_digest
 from triagebot.storage.history import History
@@ -10,20 +11,22 @@ _SAMPLE = 500  # reports, at least; checking all would take as long as loading t
 
 
 def precompute(config: Config, history: History) -> None:
-    if _share_not_encoded(config, history) <= _WORTH_LOADING:
+    digest = local_digest(config.encoder)
+    many_new = _share_not_encoded(history, digest) > _WORTH_LOADING
+    if not many_new and not is_due(history, key_of(config, history, digest or "")):
         return
-    from triagebot.features.text.corpus_index import CorpusIndex
-    from triagebot.features.text.neighbours import Neighbours
+    from triagebot.features.store import FeatureStore
 
-    index = CorpusIndex(config.encoder, history.text_cache)
-    for changes in history.changes_in_batches(0):
-        index.take_in([report.as_filed() for _, report in changes if report])
-    Neighbours(index).edges(index.learning_rows())
+    features = FeatureStore(config, history)
+    features.renew_snapshot()
+    features.catch_up()
+    if many_new:
+        features.neighbours.edges(features.index.learning_rows())
 
 
-def _share_not_encoded(config: Config, history: History) -> float:
+def _share_not_encoded(history: History, digest: str | None) -> float:
     """Estimate the share of reports whose text the present encoder has not encoded."""
-    ids, digest = history.ids(), local_digest(config.encoder)
+    ids = history.ids()
     sample = filter(None, map(history.get, ids[:: len(ids) // _SAMPLE or 1]))
     missing = [
         not (digest and history.text_cache.get(report.id, source_of(report.as_filed(), digest)))

@@ -1,14 +1,15 @@
 """Everything that ever happened on the tracker. Every query names a moment."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 
 import numpy as np
+from msgspec import Struct, field
 
 from adapters.report import Report
-from triagebot.arrays import Array, Ragged, grown
+from triagebot.arrays import Array, Growing, Ragged, growing, ragged
 from triagebot.config import Config
 from triagebot.features.event_logs import ROW, SUBJECT, TIME, Codes, Logs
 from triagebot.features.events import Ending, EventExtractor, EventType
@@ -39,24 +40,40 @@ def _is_placing(events: Array) -> Array:
     return mask
 
 
+def _place_code(codes: Codes[tuple[str | None, ...]], *names: str | None) -> int:
+    return codes[tuple(name and name.casefold() for name in names)]
+
+
+class TimelineData(Struct):
+    """Holds all that a `Timeline` knows, in a form that can be stored."""
+
+    people: Codes[str | None] = field(default_factory=Codes)
+    levels: Codes[str] = field(default_factory=Codes)
+    links: DuplicateLinks = field(default_factory=DuplicateLinks)
+    places: PlaceIndex = field(default_factory=PlaceIndex)
+    scope_codes: Codes[tuple[str | None, ...]] = field(default_factory=Codes)
+    logs: Logs = field(default_factory=Logs)
+    events: Ragged = ragged(np.uint32, 5)  # this and the rest are by row
+    scopes: Growing = growing(np.int64, Scope.PERSON)
+    filed_places: Growing = growing(np.int64)
+    last_placed: Growing = growing(np.int64, 2)  # when, and where
+
+
 class Timeline:
     """Indexes every event by its report, and by each scope that it falls in."""
 
-    def __init__(self, config: Config) -> None:
-        self.people: Codes[str | None] = Codes()
-        self.levels: Codes[str] = Codes()
-        self.links = DuplicateLinks()
-        self.places = PlaceIndex()
-        self._places: Codes[tuple[str | None, ...]] = Codes()
-        self._place = cache(self._place_code)
+    def __init__(self, config: Config, data: TimelineData) -> None:
+        self._data = data
+        self.people, self.levels = data.people, data.levels
+        self.links, self.places = data.links, data.places
+        self._events, self._logs = data.events, data.logs
+        self._place = cache(partial(_place_code, data.scope_codes))
         self._main_account = config.people.main_accounts()
         self._extractor = EventExtractor(config.vocabulary)
-        self._events = Ragged(np.uint32, 5)
-        self._scopes: Array = np.zeros((0, Scope.PERSON), np.int64)
-        self._filed_places: Array = np.zeros(0, np.int64)
-        self._last_placed: Array = np.zeros((0, 2), np.int64)  # by row: when, and where
-        self._held: set[int] = set()
-        self._logs = Logs()
+
+    def data(self) -> TimelineData:
+        self._logs.pack()
+        return self._data
 
     def person(self, account: str | None) -> int:
         return self.people[account and self._main_account.get(account, account)]
@@ -79,7 +96,7 @@ class Timeline:
 
     def scopes(self, rows: Array) -> Array:
         """Return these reports' scope codes, of shape (rows, scopes)."""
-        return self._scopes[rows]
+        return self._data.scopes.values[rows]
 
     def log(self, scope: Scope, code: int, event_type: EventType, now: int) -> Array:
         """Return the (time, row, subject) of each such event before `now`, oldest first."""
@@ -95,6 +112,11 @@ class Timeline:
         past = events[:, TIME] < now
         return events[past], owners[past]
 
+    def last_event(self, event_types: Iterable[EventType]) -> int:
+        """Return the time of the latest event of these types, or 0."""
+        logs = (self.log(Scope.ALL, 0, event_type, second(np.inf)) for event_type in event_types)
+        return max((log.item(-1, TIME) for log in logs if len(log)), default=0)
+
     def are_open(self, rows: Array, now: int) -> Array:
         """Return a mask of the reports that were open at `now`."""
         events, owners = self.events(rows, now)
@@ -105,11 +127,11 @@ class Timeline:
 
     def filed_places(self, rows: Array) -> Array:
         """Return the code in `places` of where each report was filed."""
-        return self._filed_places[rows]
+        return self._data.filed_places.values[rows]
 
     def places_at(self, rows: Array, now: int) -> Array:
         """Return the code in `places` of where each report was just before `now`."""
-        times, places = self._last_placed[rows].T
+        times, places = self._data.last_placed.values[rows].T
         if (later := np.flatnonzero(times >= now)).size:
             events, owners = self.events(rows[later], now)
             placing = _is_placing(events)
@@ -124,26 +146,22 @@ class Timeline:
             -1, Scope.PERSON
         )
         events, lengths = self._extract(rows, reports)
-        is_new, rewritten = np.ones(len(events), bool), []
+        data, is_new, rewritten = self._data, np.ones(len(events), bool), []
         for n, (row, end) in enumerate(zip(rows.tolist(), accumulate(lengths), strict=True)):
-            if row in self._held:
+            if row < len(data.scopes.values):
                 # Most changes only add events, and taking an old one out of a long log is slow.
                 known, start = self._events[row], end - lengths[n]
                 same = np.array_equal(known, events[start:end][: len(known)])
-                if same and np.array_equal(scopes[n], self._scopes[row]):
+                if same and np.array_equal(scopes[n], data.scopes.values[row]):
                     is_new[start : start + len(known)] = False
                 else:
                     rewritten.append(row)
         self._unlog(np.array(rewritten, np.int64))
-        self._scopes = grown(self._scopes, rows.max(initial=-1) + 1)
-        self._scopes[rows] = scopes
+        data.scopes.put(rows, scopes)
         self._events.put(rows, events, lengths)
-        self._filed_places = grown(self._filed_places, len(self._scopes))
-        self._filed_places[rows] = [self.places.code(r.product, r.component) for _, r in reports]
-        self._last_placed = grown(self._last_placed, len(self._scopes))
+        data.filed_places.put(rows, [self.places.code(r.product, r.component) for _, r in reports])
         placings = events[_is_placing(events)]
-        self._last_placed[placings[:, ROW]] = placings[:, [TIME, SUBJECT]]
-        self._held.update(rows.tolist())
+        data.last_placed.put(placings[:, ROW].astype(np.int64), placings[:, [TIME, SUBJECT]])
         for keys, entries in self._entries(events[is_new]):
             self._logs.add(keys, entries)
         for report, _ in reports:
@@ -156,7 +174,7 @@ class Timeline:
         rows = np.array([row])
         self._unlog(rows)
         self._events.put(rows, self._events[row][:0], [0])
-        self._last_placed[row] = 0, NOWHERE
+        self._data.last_placed.values[row] = 0, NOWHERE
         self.links.set(id, None)
 
     def _extract(
@@ -187,9 +205,6 @@ class Timeline:
         for keys, _ in self._entries(events):
             self._logs.drop(keys, rows, events[:, TIME].min())
 
-    def _place_code(self, *names: str | None) -> int:
-        return self._places[tuple(name and name.casefold() for name in names)]
-
     def _entries(self, events: Array) -> Iterator[tuple[Array, Array]]:
         """Yield, for each scope, the keys of the logs that the events go in, and the entries."""
         for scope in Scope if len(events) else ():
@@ -200,5 +215,5 @@ class Timeline:
             elif scope == Scope.MOVED_TO:
                 codes = events[:, PLACE]
             else:
-                codes = self._scopes[events[:, ROW], scope]
+                codes = self._data.scopes.values[events[:, ROW], scope]
             yield codes.astype(np.int64) << 8 | scope << 4 | chosen[:, TYPE], chosen[:, :TYPE]

@@ -28,6 +28,7 @@ from triagebot.triage.stops import Guard, always
 
 RECOUNT = timedelta(hours=1)  # between two counts of the live accuracy
 _PRECOMPUTING = timedelta(seconds=30)  # at most, after a poll
+_BETWEEN_SNAPSHOTS = timedelta(minutes=15)  # at least, however often reports are purged
 
 
 class Worker:
@@ -48,7 +49,7 @@ class Worker:
         self._clock = clock
         self._monotonic = monotonic
         self._stopping = stopping
-        self._paused_until = monotonic()
+        self._paused_until = self._next_snapshot = monotonic()
         self._synced = False
         self._counted: datetime | None = None
         self._precomputed: object = None  # the state for which nothing is left to answer
@@ -102,7 +103,9 @@ class Worker:
         return decided
 
     def precompute(self) -> None:
-        """Answer open reports ahead for the queue and the page, in a part of the pause."""
+        """Use a part of the pause to work ahead for the commands and the page."""
+        if self._monotonic() >= self._next_snapshot and self._engine.renew_snapshot():
+            self._next_snapshot = self._monotonic() + _BETWEEN_SNAPSHOTS.total_seconds()
         card, now = self._engine.card, self._clock()
         if card is None:
             return

@@ -10,7 +10,16 @@ from pathlib import Path
 import msgspec
 
 from adapters.report import Person, Report
-from triagebot.storage import database, notes, people, suggestions, team, text_cache, visibility
+from triagebot.storage import (
+    database,
+    notes,
+    people,
+    snapshots,
+    suggestions,
+    team,
+    text_cache,
+    visibility,
+)
 from triagebot.storage.people import People
 from triagebot.storage.visibility import HIDDEN_PRODUCTS
 
@@ -73,6 +82,9 @@ class History:
         self.team = team.Team(self._db)
         self.suggestions = suggestions.Suggestions(self._db)
         self.checks = visibility.Checks(self._db)
+        self.snapshots = snapshots.Snapshots(self._db)
+        if not self.revision:  # a history that was deleted may have left its index
+            self.snapshots.delete()
 
     def close(self) -> None:
         self._db.close()
@@ -113,7 +125,14 @@ class History:
 
     def products(self) -> list[str]:
         """Name the products that have reports. Reports without one count under the empty name."""
-        query = "SELECT DISTINCT product FROM reports WHERE created NOT NULL AND product NOT NULL"
+        # It steps from one product to the next, where DISTINCT would pass every report.
+        query = """
+            WITH RECURSIVE products (name) AS (
+                SELECT min(product) FROM reports WHERE created NOT NULL UNION ALL
+                SELECT (SELECT min(product) FROM reports WHERE created NOT NULL AND product > name)
+                FROM products WHERE name NOT NULL
+            ) SELECT name FROM products WHERE name NOT NULL
+        """
         return [name for (name,) in self._db.execute(query)]
 
     def ids_by_key(self) -> dict[str, str]:
@@ -152,6 +171,10 @@ class History:
             (revision,),
         ).fetchall()  # a query left open would make a write fail once another process has written
         return ((id, self.get(id)) for (id,) in rows)
+
+    def count_changed_since(self, revision: int) -> int:
+        query = "SELECT count(*) FROM reports WHERE revision > ?"
+        return int(self._db.execute(query, (revision,)).fetchone()[0])
 
     def changes_in_batches(self, revision: int) -> Iterator[list[tuple[str, Report | None]]]:
         """Yield what `changed_since` does, in lists small enough to hold."""
@@ -262,6 +285,7 @@ class History:
 
     def _hide(self, condition: str, value: str, revision: int) -> None:
         self.suggestions.clear()
+        self.snapshots.delete()
         self._db.execute(
             "UPDATE reports SET hidden = body, body = NULL, created = NULL, revision = ?"
             f" WHERE {condition} AND created NOT NULL",
@@ -279,4 +303,5 @@ class History:
         ).rowcount
         if erased:
             self._db.needs_scrub()
+            self.snapshots.delete()
         return erased > 0

@@ -13,6 +13,7 @@ class Reason(Struct, frozen=True, omit_defaults=True):
     reports: tuple[str, ...] = ()
     plain: str | None = None  # what to say in place of a text that holds a reporter's words
     public: str | None = None  # what a comment says in place of a text for triagers alone
+    uncounted: str | None = None  # the text without its count of reports, if it has one
 
 
 class Prediction(Struct, frozen=True, omit_defaults=True):

@@ -1,7 +1,7 @@
 """The history and the active model, kept current, ready to answer reports."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from datetime import datetime
 
 import msgspec
@@ -60,14 +60,14 @@ class Engine:
                 log.error("model unreadable", version=version.name, cause=str(error))
         self._promoted = promoted
 
+    def renew_snapshot(self) -> bool:
+        """Store the index anew if that is due, and return whether it tried."""
+        tried = self.features.renew_snapshot()
+        self.features.catch_up()
+        return tried
+
     def use(self, model: Model, card: ModelCard, version: str) -> None:
         self._model, self.card, self.version = model, card, version
-
-    def add(self, reports: Sequence[Report]) -> None:
-        """Treat these as filed, without storing them or anything that follows from them."""
-        self.features.index.saving = False
-        self.features.unstored.update((report.id, report) for report in reports)
-        self.features.take_in(reports)
 
     def suggest(
         self,

@@ -44,12 +44,13 @@ class Model:
         tasks = enabled_tasks(config) if tasks is None else tasks
         data = TrainingSet(features, now.timestamp(), rejected)
         results = _fit_all(tasks, data)
-        filed = [report.created for report in features.as_filed.values()]
+        rows = features.index.order.rows.tolist()
+        filed = [features.as_filed[row].created for row in (*rows[:1], *rows[-1:])]
         settings = {"encoder": config.encoder, **{t.name: config.get(t.Settings) for t in tasks}}
         card = ModelCard(
             features=features_of(features.index.encoder_digest),
             trained=now,
-            reports=len(filed),
+            reports=len(rows),
             first_report=min(filed, default=None),
             last_report=max(filed, default=None),
             settings={name: table.model_dump(mode="json") for name, table in settings.items()},

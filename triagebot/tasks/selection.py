@@ -94,6 +94,7 @@ class Context:
     roster: Roster
     lookup: Lookup
     defaults: Defaults
+    sees_all: bool = True  # else a count could take in reports that the reader may not see
 
     def line(self, section: str, prediction: Prediction, text: str = "") -> Line:
         """Make a line, with the strongest reason whose reports may be cited."""
@@ -113,5 +114,6 @@ class Context:
         for reason in prediction.reasons:
             cited = tuple(filter(None, map(self.lookup, reason.reports)))
             if len(cited) == len(reason.reports):
-                return Why(reason.text, cited, reason.plain, reason.public)
+                text = reason.text if self.sees_all else reason.uncounted or reason.text
+                return Why(text, cited, reason.plain, reason.public)
         return None

@@ -48,7 +48,7 @@ def suggest(app: AppContext, sources: Sequence[str], *, top: int, as_json: bool)
     engine, card = app.engine, app.card
     from_files = _with_products(from_files, engine.features.as_filed.values())
     asked |= from_files
-    engine.add(list(from_files.values()))
+    engine.features.add_unstored(list(from_files.values()))
     filed = [report.as_filed() for report in asked.values()]
     suggestions = [engine.suggest(r, top=top) for r in progress(filed, "Answering", len(filed))]
     stored_ids = asked.keys() - from_files.keys()

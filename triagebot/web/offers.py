@@ -1,6 +1,6 @@
 """A report's best suggestions, as the person who is signed in may see and take them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from flask import abort
@@ -39,12 +39,14 @@ def offers(report: Report) -> dict[Task, list[Offer]]:
     reports, card = shared.reports, shared.reports.card
     if card is None or (found := reports.found(report)) is None:
         return {}
-    visible = session().visible(found.suggestion.cites)
+    visible = session().visible(cites := found.suggestion.cites)
     rejected = shared.stores.ledger.feedback.rejected(report.id)
     context = reports.adviser(card).context(
         report, found, rejected, lambda id: reports.report(id) if id in visible else None
     )
-    best = advise(context, best=BEST + _SPARE).best
+    products = {*filter(None, shared.stores.history.products())}
+    sees_all = visible == cites and session().readable_products(products) == products
+    best = advise(replace(context, sees_all=sees_all), best=BEST + _SPARE).best
     listed = {
         task: [Offer(task, line, task.intent(line.prediction, report)) for line in best[task.name]]
         for task in enabled_tasks(shared.config)

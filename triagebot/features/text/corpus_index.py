@@ -1,23 +1,31 @@
-"""The text of every report as it was filed, in memory, one row to a report."""
+"""The text of every report as it was filed, one row to a report."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from hashlib import blake2b
 from zlib import crc32
 
 import msgspec
 import numpy as np
+from msgspec import Struct, field
 
 from adapters.report import Report
-from triagebot.arrays import Array, grown
+from triagebot.arrays import Array, Growing, growing
 from triagebot.config.learning import EncoderSettings
 from triagebot.features.text import terms
-from triagebot.features.text.encoded_text import EncodedText, count_lines, encode_text, source_of
+from triagebot.features.text.encoded_text import (
+    SOURCE_SIZE,
+    EncodedText,
+    count_lines,
+    encode_text,
+    source_of,
+)
 from triagebot.features.text.encoder import Encoder, open_encoder
 from triagebot.features.text.encoder_files import NO_ENCODER
 from triagebot.features.text.order import FilingOrder
-from triagebot.features.text.postings import Postings
+from triagebot.features.text.postings import Postings, Segment
 from triagebot.features.text.term_counts import TermCounts
 from triagebot.storage.text_cache import TextCache
 from triagebot.terminal import progress
@@ -43,6 +51,22 @@ class Text:
     held: bool = True  # false where it is not the text that the index has in this row
 
 
+class IndexData(Struct):
+    """Holds all that a `CorpusIndex` knows, in a form that can be stored. Most is by row."""
+
+    ids: list[str] = []
+    order: FilingOrder = field(default_factory=FilingOrder)
+    term_counts: TermCounts = field(default_factory=TermCounts)
+    lines: TermCounts = field(default_factory=TermCounts)
+    segments: list[Segment] = []
+    places: Growing = growing(np.uint32, 2)
+    summary_hashes: Growing = growing(np.int64)
+    sources: Growing = growing(f"V{SOURCE_SIZE}")
+    title_vectors: Growing = growing(np.float16, 0)
+    vectors: Growing = growing(np.float32, 0)
+    mentions: dict[int, tuple[str, ...]] = {}
+
+
 class CorpusIndex:
     """Holds every report's term counts and embeddings, and an inverted index of the words."""
 
@@ -55,19 +79,24 @@ class CorpusIndex:
         self.heartbeat = heartbeat  # called during long work, to show that it is not stuck
         self.cache = cache
         self.saving = True  # until it holds reports that the history does not
-        self.ids: list[str] = []
-        self.rows: dict[str, int] = {}
-        self.order = FilingOrder()
-        self.term_counts, self.lines = TermCounts(), TermCounts()
-        self.postings = Postings(self.term_counts.rows)
-        self.places: Array = np.zeros((0, 2), np.uint32)
-        self._summary_hashes: Array = np.zeros(0, np.int64)
         self._settings = encoder
         self._encoder: Encoder | None = None
-        self._title_vectors: Array = np.zeros((0, 0), np.float16)
-        self._vectors: Array = np.zeros((0, 0), np.float32)
-        self._sources: dict[int, bytes] = {}
-        self._mentions: dict[int, tuple[str, ...]] = {}
+        self.load(IndexData())
+
+    def load(self, data: IndexData) -> None:
+        """Hold these reports in place of all others."""
+        self._data = data
+        self.ids, self.order = data.ids, data.order
+        self.rows = dict(zip(data.ids, range(len(data.ids)), strict=True))
+        self.term_counts, self.lines = data.term_counts, data.lines
+        self.postings = Postings(self.term_counts.rows, data.segments)
+
+    def data(self) -> IndexData:
+        """Return what it holds, with all done that the next new report would wait for."""
+        self.postings.flush()
+        for counts in self.term_counts, self.lines:
+            counts.count_only(self.order.older_than(np.inf, len(self)))
+        return self._data
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -89,21 +118,27 @@ class CorpusIndex:
 
     def source(self, row: int) -> bytes:
         """Return the digest of the text and the encoder behind this row."""
-        return self._sources.get(row, b"")
+        sources = self._data.sources.values
+        return sources.item(row) if row < len(sources) else b""
 
     @property
     def filed(self) -> Array:
         return self.order.filed
 
     @property
+    def places(self) -> Array:
+        """The hashes of each report's product and component have the shape (reports, 2)."""
+        return self._data.places.values
+
+    @property
     def vectors(self) -> Array:
         """The embeddings of the whole texts have the shape (reports, dimensions)."""
-        return self._vectors[: len(self)]
+        return self._data.vectors.values
 
     @property
     def title_vectors(self) -> Array:
         """The embeddings of the summaries have the shape (reports, dimensions)."""
-        return self._title_vectors[: len(self)]
+        return self._data.title_vectors.values
 
     def learning_rows(self) -> list[int]:
         """Return the rows of the reports that models are trained on, oldest first."""
@@ -117,19 +152,18 @@ class CorpusIndex:
                 self.ids.append(report.id)
         rows = np.array([self.rows[report.id] for report in reports], np.int64)
         self.order.set(rows, np.array([report.created.timestamp() for report in reports]))
-        self.places = grown(self.places, len(self))
-        self.places[rows] = np.reshape([_place(report) for report in reports], (-1, 2))
-        self._summary_hashes = grown(self._summary_hashes, len(self))
-        self._summary_hashes[rows] = [_summary_hash(report) for report in reports]
+        self._data.places.put(rows, np.reshape([_place(report) for report in reports], (-1, 2)))
+        self._data.summary_hashes.put(rows, [_summary_hash(report) for report in reports])
+        sources = self._data.sources.reach(len(self))
 
         stored: dict[int, EncodedText] = {}
         missing: dict[int, Report] = {}
         for row, report in zip(rows.tolist(), reports, strict=True):
             source = source_of(report, self.encoder_digest)
-            if source == self._sources.get(row):
+            if source == self.source(row):
                 continue
             if body := self.cache.get(report.id, source):
-                stored[row], self._sources[row] = _decode(body), source
+                stored[row], sources[row] = _decode(body), source
             else:
                 missing[row] = report
         self.lines.put(np.fromiter(stored, np.int64), [r.lines for r in stored.values()])
@@ -141,12 +175,13 @@ class CorpusIndex:
     def remove(self, id: str) -> None:
         if (row := self.rows.get(id)) is not None:
             self.order.set(np.array([row]), np.array([np.inf]))
-            self._sources.pop(row, None)
+            self._data.sources.values[row] = bytes(SOURCE_SIZE)
 
     def same_summary(self, report: Report, text: Text) -> list[int]:
         """Return the rows of the older reports with this one's summary, oldest first."""
         older = self.order.older_than(text.filed, text.row).rows
-        return [*older[self._summary_hashes.take(older) == _summary_hash(report)].tolist()]
+        same = self._data.summary_hashes.values.take(older) == _summary_hash(report)
+        return [*older[same].tolist()]
 
     def count_before(self, text: Text) -> None:
         """Set the document frequencies to what they were when this text was filed."""
@@ -161,9 +196,9 @@ class CorpusIndex:
             self.places[row],
             self.term_counts.rows[row],
             self.lines.rows[row],
-            self._title_vectors[row].astype(np.float32),
-            self._vectors[row],
-            self._mentions[row],
+            self.title_vectors[row].astype(np.float32),
+            self.vectors[row],
+            self._data.mentions.get(row, ()),
         )
 
     def text_of(self, report: Report) -> Text:
@@ -214,10 +249,11 @@ class CorpusIndex:
                     done[row] = job.result()
                     yield
                 self._put_encoded(done)
-                self._sources.update((row, source_of(missing[row], digest)) for row in done)
+                for row in done:
+                    self._data.sources.values[row] = source_of(missing[row], digest)
                 if self.saving:
                     self.cache.store(
-                        (self.ids[row], self._sources[row], msgspec.msgpack.encode(encoded))
+                        (self.ids[row], self.source(row), msgspec.msgpack.encode(encoded))
                         for row, encoded in done.items()
                     )
                 self.heartbeat()
@@ -229,17 +265,20 @@ class CorpusIndex:
         self.term_counts.put(rows, [encoded.term_counts for encoded in encoded_texts.values()])
         self.postings.note(rows)
         vectors = _vectors_of(list(encoded_texts.values()))
-        if not len(self._vectors):
-            self._title_vectors = self._title_vectors.reshape(0, vectors.shape[2])
-            self._vectors = self._vectors.reshape(0, vectors.shape[2])
-        self._title_vectors = grown(self._title_vectors, len(self))
-        self._vectors = grown(self._vectors, len(self))
-        self._title_vectors[rows], self._vectors[rows] = vectors[:, 0], vectors[:, 1]
-        self._mentions.update((row, encoded.mentions) for row, encoded in encoded_texts.items())
+        data = self._data
+        if not len(self.vectors):  # only now is their width known
+            data.title_vectors = Growing.of(np.float16, vectors.shape[2])
+            data.vectors = Growing.of(np.float32, vectors.shape[2])
+        data.title_vectors.reach(len(self))[rows] = vectors[:, 0]
+        data.vectors.reach(len(self))[rows] = vectors[:, 1]
+        for row, encoded in encoded_texts.items():
+            if encoded.mentions or row in data.mentions:
+                data.mentions[row] = encoded.mentions
 
 
 def _summary_hash(report: Report) -> int:
-    return hash(" ".join(report.summary.casefold().split()))
+    summary = " ".join(report.summary.casefold().split())
+    return int.from_bytes(blake2b(summary.encode(), digest_size=8).digest(), signed=True)
 
 
 def _place(report: Report) -> tuple[int, int]:

@@ -15,6 +15,7 @@ from triagebot.features.text.tokens import gist, unjoined
 
 # Raise this when a change here, in `terms` or in `tokens` alters how a text is encoded.
 FORMAT = 2
+SOURCE_SIZE = 12  # bytes
 _MOST_ENCODED = 3000  # characters of a description; their gist nearly always fills the encoder
 
 
@@ -30,7 +31,7 @@ class EncodedText(Struct, frozen=True, array_like=True, gc=False):
 def source_of(report: Report, encoder_digest: str) -> bytes:
     """Return a digest of all that the encoded text depends on."""
     text = f"{FORMAT}\0{encoder_digest}\0{report.summary}\0{report.description or ''}"
-    return blake2b(text.encode(), digest_size=12).digest()
+    return blake2b(text.encode(), digest_size=SOURCE_SIZE).digest()
 
 
 def count_lines(report: Report) -> Array:

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
-from triagebot.arrays import Array, grown
+from triagebot.arrays import Array, Growing, growing
 
 
 class Older(NamedTuple):
@@ -18,18 +19,16 @@ class Older(NamedTuple):
         return self.order[: self.size]
 
 
-class FilingOrder:
+class FilingOrder(Struct):
     """Sorts rows by filing time. Of two filed in one instant, the one seen first is older."""
 
-    def __init__(self) -> None:
-        self._filed: Array = np.zeros(0)
-        self._size = 0
-        self._sorted: tuple[Array, Array] | None = None
+    _filed: Growing = growing(np.float64)
+    _sorted: tuple[np.ndarray, np.ndarray] | None = None
 
     @property
     def filed(self) -> Array:
         """The filing times are by row. A purged report's is infinite, so it is older than none."""
-        return self._filed[: self._size]
+        return self._filed.values
 
     @property
     def rows(self) -> Array:
@@ -38,16 +37,15 @@ class FilingOrder:
         return order[: times.searchsorted(np.inf)]
 
     def set(self, rows: Array, filed: Array) -> None:
-        size = max(self._size, int(rows.max(initial=-1)) + 1)
-        self._filed = grown(self._filed, size)
-        if size > self._size or (self._filed[rows] != filed).any():
-            self._filed[rows], self._size, self._sorted = filed, size, None
+        if rows.max(initial=-1) >= len(self.filed) or (self.filed[rows] != filed).any():
+            self._filed.put(rows, filed)
+            self._sorted = None
 
     def older_than(self, filed: float, row: int) -> Older:
         order, times = self._in_order()
         start, end = times.searchsorted(filed), times.searchsorted(filed, side="right")
         size = int(start + order[start:end].searchsorted(row))
-        if row < self._size and self._filed[row] < filed:  # itself, under an earlier date
+        if row < len(self.filed) and self.filed[row] < filed:  # itself, under an earlier date
             return Older(order[order != row], size - 1)
         return Older(order, size)
 

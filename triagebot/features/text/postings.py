@@ -1,6 +1,7 @@
 """The inverted index: which reports hold a word."""
 
 import numpy as np
+from msgspec import Struct
 
 from triagebot.arrays import Array, Ragged, spans
 from triagebot.features.text import terms
@@ -31,47 +32,24 @@ def word_weights_of(term_counts: Array) -> tuple[Array, Array]:
     return word_weights(term_counts, np.zeros(len(term_counts), np.int64), 1)[1:]
 
 
-class Postings:
-    """Indexes words in segments. New and changed reports get one that overrides older ones.
+class Segment(Struct, frozen=True):
+    """Lists, for each word, the reports among `rows` that hold it, and its weights there."""
 
-    Segments of like size are merged, so that they stay few and nothing is ever rebuilt whole.
-    """
+    rows: np.ndarray
+    _words: np.ndarray
+    _starts: np.ndarray
+    _owners: np.ndarray  # positions in `rows`
+    _weights: np.ndarray
 
-    def __init__(self, documents: Ragged) -> None:
-        self._documents = documents
-        self._segments: list[_Segment] = []
-        self._unfiled: set[int] = set()
-
-    def note(self, rows: Array) -> None:
-        self._unfiled.update(rows.tolist())
-
-    def scores(self, words: Array, weights: Array, size: int) -> Array:
-        """Return the dot product of this query with each report, of shape (size,)."""
-        if self._unfiled:
-            self._file()
-        scores = np.zeros(size, np.float32)
-        for segment in self._segments:
-            scores[segment.rows] = segment.scores(words, weights)
-        return scores
-
-    def _file(self) -> None:
-        rows, self._unfiled = np.array(sorted(self._unfiled)), set()
-        while self._segments and len(self._segments[-1].rows) <= min(len(rows), _LARGEST_MERGE / 2):
-            rows = np.union1d(self._segments.pop().rows, rows)
-        for start in range(0, len(rows), _LARGEST_SEGMENT):
-            self._segments.append(_Segment(self._documents, rows[start : start + _LARGEST_SEGMENT]))
-
-
-class _Segment:
-    def __init__(self, documents: Ragged, rows: Array) -> None:
-        self.rows = rows
+    @classmethod
+    def of(cls, documents: Ragged, rows: Array) -> "Segment":
         owners, words, weights = word_weights(*documents.gather(rows), len(rows))
         order = np.argsort(words)
-        self._owners, self._weights = owners[order].astype(np.uint16), weights[order]
         starts = np.flatnonzero(np.diff(words[order], prepend=-1))
         # A last word that nobody asks for, so that no search runs off the end.
-        self._words = np.append(words[order[starts]], _WORDS)
-        self._starts = np.append(starts, [len(words)] * 2)
+        distinct = np.append(words[order[starts]], _WORDS)
+        starts = np.append(starts, [len(words)] * 2)
+        return cls(rows, distinct, starts, owners[order].astype(np.uint16), weights[order])
 
     def scores(self, words: Array, weights: Array) -> Array:
         places = self._words.searchsorted(words)
@@ -80,3 +58,37 @@ class _Segment:
         found = spans(starts, lengths)
         products = self._weights[found] * np.repeat(weights, lengths)
         return np.bincount(self._owners[found], products, len(self.rows))
+
+
+class Postings:
+    """Indexes words in segments. New and changed reports get one that overrides older ones.
+
+    Segments of like size are merged, so that they stay few and nothing is ever rebuilt whole.
+    """
+
+    def __init__(self, documents: Ragged, segments: list[Segment]) -> None:
+        self._documents = documents
+        self._segments = segments
+        self._unfiled: set[int] = set()
+
+    def note(self, rows: Array) -> None:
+        self._unfiled.update(rows.tolist())
+
+    def scores(self, words: Array, weights: Array, size: int) -> Array:
+        """Return the dot product of this query with each report, of shape (size,)."""
+        self.flush()
+        scores = np.zeros(size, np.float32)
+        for segment in self._segments:
+            scores[segment.rows] = segment.scores(words, weights)
+        return scores
+
+    def flush(self) -> None:
+        """Index the reports that have been noted since the last call."""
+        if not self._unfiled:
+            return
+        rows, self._unfiled = np.array(sorted(self._unfiled)), set()
+        while self._segments and len(self._segments[-1].rows) <= min(len(rows), _LARGEST_MERGE / 2):
+            rows = np.union1d(self._segments.pop().rows, rows)
+        for start in range(0, len(rows), _LARGEST_SEGMENT):
+            part = rows[start : start + _LARGEST_SEGMENT]
+            self._segments.append(Segment.of(self._documents, part))

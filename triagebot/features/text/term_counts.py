@@ -3,33 +3,32 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec import Struct, field
 
-from triagebot.arrays import Array, Ragged, grown
+from triagebot.arrays import Array, Growing, Ragged, growing, ragged
 from triagebot.features.text import terms
 from triagebot.features.text.order import Older
 
 _CHUNK = 20_000  # rows counted at a time, to bound memory
 
 
-class TermCounts:
+class TermCounts(Struct, dict=True):
     """Holds each report's terms, and their document frequencies over the reports last chosen."""
 
-    def __init__(self) -> None:
-        self.rows = Ragged(np.uint32)
-        self._counted: Array = np.zeros(0, bool)
-        self._doc_freq: Array = np.zeros(terms.SPACE, np.int32)
-        self._total = 0
+    rows: Ragged = ragged(np.uint32)
+    _counted: Growing = growing(bool)
+    _doc_freq: np.ndarray = field(default_factory=lambda: np.zeros(terms.SPACE, np.int32))
+    _total: int = 0
+
+    def __post_init__(self) -> None:
         self._last: Older | None = None
         self._marks: Array = np.zeros(terms.SPACE, bool)
 
     def put(self, rows: Array, documents: Sequence[bytes]) -> None:
-        self._counted = grown(self._counted, rows.max(initial=-1) + 1)
-        self._count(rows[self._counted[rows]], -1)
+        counted = self._counted.reach(rows.max(initial=-1) + 1)
+        self._count(rows[counted[rows]], -1)
         self._last = None
-        items = np.frombuffer(b"".join(documents), np.uint32)
-        self.rows.put(
-            rows, items, [len(term_counts) // items.itemsize for term_counts in documents]
-        )
+        self.rows.put_bytes(rows, documents)
 
     def count_only(self, older: Older) -> None:
         """Count terms over these reports alone. A small step in time costs little."""
@@ -39,10 +38,11 @@ class TermCounts:
             self._count(older.order[self._last.size : older.size], 1)
             self._count(older.order[older.size : self._last.size], -1)
         else:
-            wanted = np.zeros_like(self._counted)
+            counted = self._counted.values
+            wanted = np.zeros_like(counted)
             wanted[older.rows] = True
-            self._count(np.flatnonzero(wanted & ~self._counted), 1)
-            self._count(np.flatnonzero(self._counted & ~wanted), -1)
+            self._count(np.flatnonzero(wanted & ~counted), 1)
+            self._count(np.flatnonzero(counted & ~wanted), -1)
         self._last = older
 
     def doc_freq(self, ids: Array) -> Array:
@@ -65,5 +65,5 @@ class TermCounts:
         for start in range(0, len(rows), _CHUNK):
             term_counts, _ = self.rows.gather(rows[start : start + _CHUNK])
             np.add.at(self._doc_freq, terms.ids(term_counts), np.int32(step))
-        self._counted[rows] = step > 0
+        self._counted.values[rows] = step > 0
         self._total += step * len(rows)

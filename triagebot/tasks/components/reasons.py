@@ -56,5 +56,6 @@ def _count(code: int, latest: dict[str, list[int]], *, is_present: bool) -> Reas
     for which, places in latest.items():
         if count := places.count(code):
             verb = "is" if count == 1 else "are"
-            return Reason(f"{count} of the last {len(places)} reports {which} {verb} there")
+            text = f"{count} of the last {len(places)} reports {which} {verb} there"
+            return Reason(text, uncounted=f"recent reports {which} have ended up there")
     return Reason("the report is there now" if is_present else "no recent report like it is there")

@@ -78,9 +78,8 @@ def pairs_of(features: FeatureStore, example: Example, signals: Signals) -> Pair
         columns[f"{name}_above_tenth"] = columns[name] - ranked[:10].mean()
     names = pair_feature_names(signals, encoder=len(example.text.vector) > 0)
     table = feature_table(names, columns)
-    context = feature_table(
-        REPORT_FEATURES, context_features(features, example) | _fate_columns(columns)
-    )
+    fates = _fate_columns(columns, index.filed[rows] < features.known_until)
+    context = feature_table(REPORT_FEATURES, context_features(features, example) | fates)
     weights = PARAMS.prior_weights
     prior_logit = PARAMS.prior_intercept + np.dot(
         [*weights.values()], [columns[name] for name in weights]
@@ -95,11 +94,12 @@ def originals_of(features: FeatureStore, rows: Array, now: int) -> tuple[list[st
     return ends, np.array([firsts.setdefault(end, n) for n, end in enumerate(ends)], np.int64)
 
 
-def _fate_columns(columns: dict[str, Array]) -> dict[str, Array]:
-    """Say how the candidates have fared: some corners of a tracker breed duplicates."""
+def _fate_columns(columns: dict[str, Array], known: Array) -> dict[str, Array]:
+    """Say how the candidates have fared, where `known`: some corners breed duplicates."""
     fates = np.array([columns[name] > 0 for name in FATES], float)
     closeness = np.exp(np.outer(columns["similarity_below_best"], [0, 10]))
-    shares = np.log((fates @ closeness + 0.2) / (closeness.sum(axis=0) + 2))
+    counted = np.array([known | (name == "same_reporter") for name in FATES], float)
+    shares = np.log(((fates * counted) @ closeness + 0.2) / (counted @ closeness + 2))
     return named(FATE_FEATURES, shares.ravel())
 
 
@@ -112,6 +112,7 @@ def _circumstances(features: FeatureStore, example: Example, rows: Array) -> dic
     ending, ended_at, touched_at = np.zeros(size), np.full(size, now), filed.copy()
     ending[owners[ended]], ended_at[owners[ended]] = events[ended, SUBJECT], events[ended, TIME]
     touched_at[owners] = events[:, TIME]
+    watched_until = np.where(filed < features.known_until, min(now, features.known_until), now)
     scopes = features.timeline.scopes(rows)
     same = scopes == example.scopes
     their_reporters = scopes[:, Scope.REPORTER].tolist()
@@ -144,7 +145,7 @@ def _circumstances(features: FeatureStore, example: Example, rows: Array) -> dic
         "fixed": ending == Ending.FIXED,
         "duplicate": ending == Ending.DUPLICATE,
         "closed_for": log_age(now - ended_at) * (ending != Ending.REOPENED),
-        "quiet_for": log_age(np.maximum(now - touched_at, 0)),
+        "quiet_for": log_age(np.maximum(watched_until - touched_at, 0)),
         "discussion": np.log1p(
             np.bincount(owners[event_types == EventType.JOINED], minlength=size)
         ),

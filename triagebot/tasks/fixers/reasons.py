@@ -60,8 +60,13 @@ def _track_record(features: FeatureStore, example: Example, person: int) -> Reas
             if count := np.count_nonzero(subjects == person):
                 kind = "fixed" if event_type == EventType.FIXED else "assigned"
                 share = f"{count} of the last {len(subjects)} {kind} reports {where}"
-                return Reason(f"{lead}took {share}", public=f"{lead}has worked on reports {where}")
+                return _tally(f"{lead}took {share}", f"{lead}has worked on reports {where}")
     if fixes := len(record_of(features, example, person, EventType.FIXED)):
         tally = f"{lead}has fixed {fixes} report{'s' * (fixes > 1)} on this tracker"
-        return Reason(tally, public=f"{lead}has fixed other reports here")
+        return _tally(tally, f"{lead}has fixed other reports here")
     return Reason("filed it" if lead else "has been active on this tracker")
+
+
+def _tally(text: str, uncounted: str) -> Reason:
+    """A comment never scores a person's work."""
+    return Reason(text, public=uncounted, uncounted=uncounted)

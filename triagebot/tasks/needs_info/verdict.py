@@ -27,7 +27,8 @@ def verdict(
     usual = Reason(
         f"people asked for more or gave up on {needed} of the last {total} reports in its component"
         if total
-        else "it is the first report in its component"
+        else "it is the first report in its component",
+        uncounted="judged from its wording, reporter and component together",
     )
     faults = ["says next to nothing"] * found.is_empty
     faults += [f"lacks {listed(found.gaps)}"] * bool(found.gaps)

@@ -87,7 +87,8 @@ def rated_higher(
         return None
     text = f"{higher.sum()} of the {len(similar)} most similar reports are rated higher, such as"
     ids = tuple(features.index.ids[row] for row in example.near.rows[similar[higher][:2]])
-    why = Reason(text, ids), Reason("most similar reports are rated higher")
+    cited = Reason(text, ids, uncounted="similar reports are rated higher, such as")
+    why = cited, Reason("most similar reports are rated higher")
     return Prediction("rated", names[mode(codes[higher].tolist())], float(higher.mean()), why)
 
 

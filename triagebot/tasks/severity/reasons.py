@@ -25,7 +25,7 @@ def reasons(
     if len(alike) >= 2:
         text = f"{len(alike)} of the {len(similar)} most similar reports are {level}, such as"
         ids = tuple(features.index.ids[row] for row in example.near.rows[alike[:2]])
-        found.append(Reason(text, ids))
+        found.append(Reason(text, ids, uncounted=f"similar reports are {level}, such as"))
     row = vectorizer.transform([example.report], [example.text.term_counts])
     word_weights = elm.output_weights[len(elm.output_weights) - len(vectorizer.keys) :]
     pushes = row.data * word_weights[row.indices, scale.index(level)]
