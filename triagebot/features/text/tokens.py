@@ -1,9 +1,11 @@
 """Splits text into stems, in any script."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
+from importlib.util import find_spec, module_from_spec
 
 # Scripts that put no spaces between words: Thai, Lao, Myanmar, Khmer, kana, Han; and Hangul,
 # whose words carry their particles. Pairs of characters stand in for their words.
@@ -44,7 +46,7 @@ def stems(word: str) -> tuple[str, ...]:
         return ()
     parts = _PART.findall(word) if word.isascii() else []
     forms = [word, *(part for part in parts if len(part) > 1)] if len(parts) > 1 else [word]
-    return tuple(_porter()(form) for form in map(str.casefold, forms) if form not in _STOP_WORDS)
+    return tuple(_porter(form) for form in map(str.casefold, forms) if form not in _STOP_WORDS)
 
 
 def tokens(text: str) -> list[str]:
@@ -80,8 +82,20 @@ def gist(text: str) -> str:
     return " ".join(kept)
 
 
-@cache
-def _porter() -> Callable[[str], str]:
-    from nltk.stem.porter import PorterStemmer  # a second to import, so only when text is new
-
+def _load_porter() -> Callable[[str], str]:
+    # Importing nltk takes a second, for SciPy and scikit-learn. The stemmer needs only its packages
+    # to exist, so they stand empty while it is imported.
+    loaded = set(sys.modules)
+    for package in "nltk", "nltk.stem":
+        if package not in loaded and (spec := find_spec(package)):
+            sys.modules[package] = module_from_spec(spec)
+    try:
+        from nltk.stem.porter import PorterStemmer
+    finally:
+        for name in sys.modules.keys() - loaded:
+            if name.partition(".")[0] == "nltk":
+                del sys.modules[name]
     return lru_cache(maxsize=200_000)(PorterStemmer().stem)
+
+
+_porter = _load_porter()
