@@ -18,8 +18,9 @@ def is_signed(comment: str | None) -> bool:
 
 def one_line(words: str) -> str:
     """Anyone's words without line breaks, terminal escapes or marks that turn the text around."""
-    seen = (" " if unicodedata.category(c) in ("Cc", "Cf", "Cs") else c for c in words)
-    return " ".join("".join(seen).split())
+    if not words.isprintable():
+        words = "".join(" " if unicodedata.category(c) in ("Cc", "Cf", "Cs") else c for c in words)
+    return " ".join(words.split())
 
 
 def defang(words: str) -> str:

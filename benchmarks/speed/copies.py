@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from adapters.report import Change, Comment, Report
 
 GAP = timedelta(minutes=30)  # between two reports: 360,000 span twenty years
+_OPEN_SPAN = 130_000  # older reports are all closed, which leaves some 20,000 of Xamarin's open
 _RESPELT = 3  # words of each report
 
 
@@ -47,6 +48,9 @@ class Copies:
                 links=(),
                 duplicate_of=None if original is None else str(lap * size + original),
             )
+            if last - id > _OPEN_SPAN and not report.resolved:
+                closed = report.created + timedelta(days=365)
+                report = replace(report, status="CLOSED", resolution="EXPIRED", resolved=closed)
             shift = end - (last - id) * GAP - report.created
             yield varied(report, shift, f"{last // size - lap}.", _respellings(report, random))
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import AwareDatetime, PrivateAttr, SerializeAsAny
 
@@ -35,7 +35,7 @@ class Config(Section):
     encoder: EncoderSettings = EncoderSettings()
     models: ModelSettings = ModelSettings()
     vocabulary: Vocabulary = Vocabulary()
-    _of_tasks: tuple[Section, ...] = PrivateAttr(())
+    _of_tasks: dict[type, Section] = PrivateAttr({})  # under each of its classes
 
     @property
     def models_dir(self) -> Path:
@@ -52,16 +52,19 @@ class Config(Section):
 
     def get(self, kind: type[S]) -> S:
         """Return a task's settings of this class, or their defaults."""
-        given = next((section for section in self._of_tasks if isinstance(section, kind)), None)
-        return given or _defaults(kind)  # type: ignore[return-value]
+        # Reading a private attribute the usual way took a tenth of the queue's time.
+        private: Any = self.__pydantic_private__
+        found: S = private["_of_tasks"].get(kind) or _defaults(kind)
+        return found
 
     def with_settings(self, *sections: Section) -> "Config":
         """Return a copy in which `get` finds these."""
         copy = self.model_copy()
-        copy._of_tasks = (*sections, *self._of_tasks)
+        given = {kind: one for one in reversed(sections) for kind in type(one).__mro__}
+        copy._of_tasks = self._of_tasks | given
         return copy
 
 
 @cache
-def _defaults(kind: type[Section]) -> Section:
+def _defaults(kind: type[Section]) -> Any:
     return kind()

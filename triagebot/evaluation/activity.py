@@ -85,7 +85,7 @@ def activity(
     said = [decision for decision in said if decision.id in counted]
     feedback = [f for f in feedback if f.id in counted]
 
-    hours = _hours_to_triage(filed, feedback, config, rules.Participants.of(history), until)
+    hours = _hours_to_triage(filed, feedback, config, rules.Participants.remembered(history), until)
     limits = [*_WAITS.values()]
     waits = Counter(bisect_left(limits, wait) for wait in hours.values())
     days, periods = _periods(filed, hours, since, until)

@@ -54,6 +54,6 @@ def _train(config: Config, task: Task, features: FeatureStore, card: ModelCard) 
     needed = [t for t in enabled_tasks(config) if t is task or t.name in task.reads]
     model, _ = Model.fit(features, card.trained, needed)
     return lambda reports: [
-        model.suggest(features, report, report.created, depth(config)).of(task.name)
-        for report in reports
+        model.suggest(features, report, example, report.created, depth(config)).of(task.name)
+        for report, example in zip(reports, features.examples(reports), strict=True)
     ]

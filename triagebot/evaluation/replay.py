@@ -31,6 +31,5 @@ def replay(
         engine.use(*Model.fit(engine.features, moment), version=f"backtest {moment:%Y-%m-%d}")
         # As in the daemon, the evidence runs on after training. An answer sees only its past.
         hold(reports[:end])
-        for report in reports[first:end]:
-            filed = report.as_filed()
-            yield filed, engine.suggest(filed, top=top)
+        filed = [report.as_filed() for report in reports[first:end]]
+        yield from zip(filed, engine.suggest_all(filed, top=top), strict=True)

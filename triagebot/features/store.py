@@ -1,7 +1,9 @@
 """The text and the events of all reports, kept in step, and the examples that models are given."""
 
-from collections.abc import Callable, Iterable, Sequence
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import structlog
@@ -24,6 +26,7 @@ from triagebot.storage.places import LISTING, Renames
 from triagebot.storage.snapshots import Snapshot
 from triagebot.storage.visibility import HIDDEN_PRODUCTS
 
+_SEARCHED_TOGETHER = 32  # one pass over all the vectors serves so many reports
 _TRIAGE = EventType.JOINED, EventType.ASSIGNED, EventType.ENDED
 
 log = structlog.get_logger()
@@ -122,11 +125,18 @@ class FeatureStore:
         self.take_in(reports)
         self.known_until = max(stored_until, self.timeline.last_event(_TRIAGE)) + 1
 
+    def examples(self, reports: Iterable[Report]) -> Iterator[Example]:
+        """Make the examples of any reports, held or not, each as seen at its filing."""
+        waiting = iter(reports)
+        while batch := [*islice(waiting, _SEARCHED_TOGETHER)]:
+            texts = [*map(self.index.text_of, batch)]
+            for report, text, near in zip(batch, texts, self.neighbours.near(texts), strict=True):
+                scopes = self.timeline.scopes_of(report)
+                yield Example(report.untriaged(), text, near, scopes, second(text.filed))
+
     def example(self, report: Report, now: float) -> Example:
         """Make the example of any report, held or not, as seen at `now`."""
-        text = self.index.text_of(report)
-        near = self.neighbours.near(text)
-        return Example(report.untriaged(), text, near, self.timeline.scopes_of(report), second(now))
+        return dataclasses.replace(next(self.examples([report])), now=second(now))
 
     def examples_at_filing(self, rows: Sequence[int]) -> list[Example]:
         """Make the examples of held reports, each as seen at its filing."""

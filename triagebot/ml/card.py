@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
@@ -33,7 +34,7 @@ class Cutoff(Struct, frozen=True, array_like=True):
     coverage: float  # the share of reports on which such a claim was made
 
 
-class ModelCard(Struct, frozen=True, kw_only=True):
+class ModelCard(Struct, frozen=True, kw_only=True, dict=True):
     """What a model learnt from, how it scored, and what precision each threshold gave."""
 
     features: str  # a model whose value differs from the code's must be retrained
@@ -69,13 +70,19 @@ class ModelCard(Struct, frozen=True, kw_only=True):
         The threshold is floored at precision², such as 64% for 80%, so that confident predictions
         cannot average out weak ones.
         """
-        held = [
-            cutoff.probability
-            for cutoff in self.cutoffs.get(kind, ())
-            if cutoff.precision >= precision
-            and (cutoff.precision >= 0.5 or cutoff.coverage <= _MOST_LONG_SHOTS)
-        ]
-        return max(min(held), precision**2) if held else None
+        if (kind, precision) not in self._thresholds:
+            held = [
+                cutoff.probability
+                for cutoff in self.cutoffs.get(kind, ())
+                if cutoff.precision >= precision
+                and (cutoff.precision >= 0.5 or cutoff.coverage <= _MOST_LONG_SHOTS)
+            ]
+            self._thresholds[kind, precision] = max(min(held), precision**2) if held else None
+        return self._thresholds[kind, precision]
+
+    @cached_property
+    def _thresholds(self) -> dict[tuple[str, float], float | None]:
+        return {}
 
     def measured(self, kind: str, probability: float) -> float:
         """Return the share of held-out predictions at least this sure that came true."""

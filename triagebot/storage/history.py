@@ -36,12 +36,15 @@ _FORMAT_1 = f"""
     {text_cache.SCHEMA}
     {notes.SCHEMA}
 """
+# Inside a text, the second quote would be escaped.
+_UNRESOLVED = """created NOT NULL AND NOT instr(body, CAST('"resolution":' AS BLOB))"""
 _FORMAT_2 = f"""
     ALTER TABLE reports ADD COLUMN product TEXT;
     ALTER TABLE reports ADD COLUMN hidden BLOB;
     UPDATE reports SET product = coalesce(json_extract(CAST(body AS TEXT), '$.product'), '')
         WHERE json_valid(CAST(body AS TEXT));
     CREATE INDEX reports_by_product ON reports (product, created) WHERE created NOT NULL;
+    CREATE INDEX reports_unresolved ON reports (created) WHERE {_UNRESOLVED};
     CREATE TABLE damaged (id TEXT PRIMARY KEY, revision INTEGER NOT NULL);
     {visibility.SCHEMA}
     INSERT INTO withheld SELECT id, 1 FROM reports WHERE body IS NULL
@@ -150,9 +153,7 @@ class History:
     def unresolved(self) -> list[Report]:
         """Return the reports without a resolution, in filing order. The rest are not decoded."""
         return self._select(
-            "SELECT id, body FROM reports WHERE created NOT NULL AND NOT instr(body, ?)"
-            " ORDER BY created, rowid",
-            b'"resolution":',  # inside a text, the second quote would be escaped
+            f"SELECT id, body FROM reports WHERE {_UNRESOLVED} ORDER BY created, rowid"
         )
 
     def each(self, *, newest: int | None = None) -> Iterator[Report]:
@@ -263,7 +264,7 @@ class History:
     def _select(self, query: str, *values: object) -> list[Report]:
         """One damaged report must not block the others. It is noted, for a sync to fetch again."""
         reports, damaged = [], []
-        for id, body in self._db.execute(query, values):
+        for id, body in self._db.execute(query, values).fetchall():
             try:
                 reports.append(_decode(body))
             except (ValueError, TypeError):

@@ -31,6 +31,9 @@ class People(Mapping[str, Person]):
             raise KeyError(name)
         return person
 
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self._get(name) is not None
+
     def _read(self, name: str) -> Person | None:
         row = self._db.execute("SELECT body FROM people WHERE name = ?", (name,)).fetchone()
         if row is not None:

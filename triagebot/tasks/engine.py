@@ -1,7 +1,7 @@
 """The history and the active model, kept current, ready to answer reports."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
@@ -14,7 +14,7 @@ from model_store import ModelStore
 from triagebot.config import Config
 from triagebot.errors import UserError
 from triagebot.features.accounts import Accounts
-from triagebot.features.store import FeatureStore
+from triagebot.features.store import Example, FeatureStore
 from triagebot.ml.card import ModelCard
 from triagebot.storage.history import History
 from triagebot.storage.ledger.feedback import Rejected
@@ -81,11 +81,15 @@ class Engine:
 
         `added` is what the reporter wrote since, which is read and not kept.
         """
-        if self._model is None or self.version is None:
-            raise UserError("there is no model for this config yet: run `triagebot train`")
-        moment = max(now or report.created, report.created)
-        suggestion = self._model.suggest(self.features, report, moment, top, added)
-        return replace(suggestion, model=self.version)
+        example = self.features.example(report.with_text(added), report.created.timestamp())
+        return self._answer(report, example, now, top)
+
+    def suggest_all(
+        self, reports: Sequence[Report], *, now: datetime | None = None, top: int = 10
+    ) -> Iterator[Suggestion]:
+        """Do as `suggest` does for each, in less time. Do not refresh until the last is taken."""
+        for report, example in zip(reports, self.features.examples(reports), strict=True):
+            yield self._answer(report, example, now, top)
 
     def accounts(self, now: datetime) -> Accounts:
         return Accounts(self.features.timeline, self._config.vocabulary, now.timestamp())
@@ -96,6 +100,15 @@ class Engine:
         self._catch_up()
         model, card = Model.fit(self.features, now, rejected=rejected)
         return card, model.files()
+
+    def _answer(
+        self, report: Report, example: Example, now: datetime | None, top: int
+    ) -> Suggestion:
+        if self._model is None or self.version is None:
+            raise UserError("there is no model for this config yet: run `triagebot train`")
+        moment = max(now or report.created, report.created)
+        suggestion = self._model.suggest(self.features, report, example, moment, top)
+        return replace(suggestion, model=self.version)
 
     def _catch_up(self) -> None:
         if self.features.index.encoder_was_replaced():

@@ -10,7 +10,7 @@ from typing import Any
 from adapters.report import Report
 from triagebot.arrays import pack, unpack
 from triagebot.config import Config
-from triagebot.features.store import FeatureStore
+from triagebot.features.store import Example, FeatureStore
 from triagebot.ml.card import ModelCard, features_of
 from triagebot.ml.fork import run_in_fork
 from triagebot.ml.training_set import FitResult, TrainingSet
@@ -64,15 +64,9 @@ class Model:
         return cls({name: r.model for name, r in results.items() if r.model is not None}), card
 
     def suggest(
-        self,
-        features: FeatureStore,
-        report: Report,
-        now: datetime,
-        top: int,
-        added: str = "",
+        self, features: FeatureStore, report: Report, example: Example, now: datetime, top: int
     ) -> Suggestion:
-        """Answer with the tracker as it stood at the filing, which is all that training sees."""
-        example = features.example(report.with_text(added), report.created.timestamp())
+        """Answer from the example as seen at the filing, which is all that training sees."""
         # One may have been disabled since the training.
         asked = [task.name for task in enabled_tasks(features.config) if task.name in self.by_task]
 

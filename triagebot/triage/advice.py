@@ -64,14 +64,16 @@ class Advice:
 
 
 def advise(context: Context, *, best: int = BEST) -> Advice:
-    """A line among the best that a comment would have too takes on its section and its label."""
+    """A line among the best that a comment would have too takes on its section."""
     tasks, report, sure = enabled_tasks(context.config), context.report, policy.lines(context)
 
     def marked(task: str, line: Line) -> Line:
         same = (x for x in sure.get(task, ()) if x.prediction.value == line.prediction.value)
         if (shown := next(same, None)) is None:
             return line
-        return replace(line, section=shown.section, label=shown.label, urgent=shown.urgent)
+        # The label "Raise to major" does not go with the probability of the level "major".
+        label = shown.label if shown.prediction.kind == line.prediction.kind else line.label
+        return replace(line, section=shown.section, label=label, urgent=shown.urgent)
 
     found = {t.name: islice(t.best(context.suggestion.of(t.name), context), best) for t in tasks}
     return Advice(

@@ -25,7 +25,6 @@ from triagebot.logs import hide
 from triagebot.ml.card import ModelCard
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
-from triagebot.terminal import progress
 from triagebot.triage.precomputed import Precomputed, PrecomputedStore
 
 if TYPE_CHECKING:
@@ -98,8 +97,7 @@ class AppContext:
                     return card, found
         missing = [report for report in reports if report.id not in found]
         store = PrecomputedStore(self.config, self.history, self.card)
-        asked = progress(missing, "Answering", len(missing))
-        return self.card, found | store.fill(self.engine, asked, self.now)
+        return self.card, found | store.fill(self.engine, missing, self.now)
 
     def verify_people(self, names: Collection[str]) -> None:
         """Ask the tracker whether these accounts are still enabled, if it can be reached."""

@@ -1,6 +1,6 @@
 """Works out the open reports' suggestions ahead, for the queue and the page to read."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from hashlib import blake2b
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ from triagebot.ml.card import ModelCard
 from triagebot.storage.history import History
 from triagebot.storage.predictions import Suggestion
 from triagebot.tasks.registry import enabled_tasks
+from triagebot.terminal import progress
 from triagebot.triage import policy
 
 if TYPE_CHECKING:
@@ -35,12 +36,15 @@ class Precomputed(Struct, frozen=True):
 _decode = msgspec.msgpack.Decoder(Precomputed).decode
 
 
-def precompute(engine: "Engine", config: Config, report: Report, now: datetime) -> Precomputed:
-    suggestion = engine.suggest(report, now=now, top=policy.depth(config))
-    assigning = [task for task in enabled_tasks(config) if task.verb == "assign"]
-    names = {report.assignee, *(p.value for task in assigning for p in suggestion.of(task.name))}
+def precompute(
+    engine: "Engine", config: Config, reports: Sequence[Report], now: datetime
+) -> Iterator[Precomputed]:
+    assigning = [task.name for task in enabled_tasks(config) if task.verb == "assign"]
     accounts = engine.accounts(now)
-    return Precomputed(suggestion, {n: accounts[n] for n in names if n and n in accounts})
+    suggestions = engine.suggest_all(reports, now=now, top=policy.depth(config))
+    for report, suggestion in zip(reports, suggestions, strict=True):
+        names = {report.assignee, *(p.value for task in assigning for p in suggestion.of(task))}
+        yield Precomputed(suggestion, {n: accounts[n] for n in names if n and n in accounts})
 
 
 class PrecomputedStore:
@@ -66,7 +70,7 @@ class PrecomputedStore:
     def fill(
         self,
         engine: "Engine",
-        reports: Iterable[Report],
+        reports: Sequence[Report],
         now: datetime,
         stop: Callable[[], bool] = lambda: False,
     ) -> dict[str, Precomputed]:
@@ -74,10 +78,11 @@ class PrecomputedStore:
         answered: dict[str, Precomputed] = {}
         batch: list[Report] = []
         revision = engine.features.revision
-        for report in reports:
+        answers = precompute(engine, self._config, reports, now)
+        for report in progress(reports, "Answering", len(reports)):
             if stop():
                 break
-            answered[report.id] = precompute(engine, self._config, report, now)
+            answered[report.id] = next(answers)
             batch.append(report)
             if len(batch) == _BATCH:
                 self._store(batch, answered, revision, now)

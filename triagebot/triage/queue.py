@@ -102,7 +102,7 @@ def _waiting(app: AppContext, products: Sequence[str], components: Sequence[str]
     if not all(among(name, seen) for name in components):
         others = (r for r in history.each() if not products or among(r.product, products))
         check_names("component", components, seen.union(*(r.components for r in others)))
-    participants, decided = rules.Participants.of(history), feedback.ids()
+    participants, decided = rules.Participants.remembered(history), feedback.ids()
 
     def awaits(report: Report) -> bool:
         own = feedback.of(report.id) if report.id in decided else ()

@@ -25,6 +25,11 @@ class Participants:
     def of(cls, history: History) -> "Participants":
         return cls(history.own_accounts(), history.people(), history.team)
 
+    @classmethod
+    def remembered(cls, history: History) -> "Participants":
+        """Read each account only once, for a pass over many reports."""
+        return cls(history.own_accounts(), history.people().remembered(), history.team)
+
     def is_robot(self, name: str, config: Config) -> bool:
         person = self.people.get(name)
         is_app = person is not None and not person.human and not person.customer

@@ -50,7 +50,7 @@ def suggest(app: AppContext, sources: Sequence[str], *, top: int, as_json: bool)
     asked |= from_files
     engine.features.add_unstored(list(from_files.values()))
     filed = [report.as_filed() for report in asked.values()]
-    suggestions = [engine.suggest(r, top=top) for r in progress(filed, "Answering", len(filed))]
+    suggestions = [*progress(engine.suggest_all(filed, top=top), "Answering", len(filed))]
     stored_ids = asked.keys() - from_files.keys()
     while gone := app.verify(stored_ids.union(*(s.cites for s in suggestions))):
         if private := gone & stored_ids:

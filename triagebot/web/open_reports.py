@@ -105,10 +105,9 @@ class OpenReports:
     def _ask(self, report: Report) -> Precomputed | None:
         with self._asking:
             self._engine.refresh()
-            has_model = self._engine.card is not None
-            return (
-                precompute(self._engine, self._config, report, self._clock()) if has_model else None
-            )
+            if self._engine.card is None:
+                return None
+            return next(precompute(self._engine, self._config, [report], self._clock()))
 
     def _circumstances(self) -> object:
         """Return what bears on every item."""
@@ -138,7 +137,10 @@ class OpenReports:
     def _build(self, ids: Iterable[str]) -> None:
         config, history, card = self._config, self._stores.history, self.card
         store = card and PrecomputedStore(config, history, card)
-        adviser, participants = self.adviser(card) if card else None, rules.Participants.of(history)
+        adviser, participants = (
+            self.adviser(card) if card else None,
+            rules.Participants.remembered(history),
+        )
         for id in ids:
             with self._building:  # or this could overwrite an item with a decision in it
                 report, newer = self.report(id), self._newer.get(id)

@@ -72,12 +72,12 @@ class Neighbours:
                 rows, similarity[rows].clip(0, 1).astype(np.float16).astype(np.float32)
             )
 
-    def near(self, text: Text) -> NeighbourList:
-        """Search for one text. If its report lacks edges, what is found serves as those too."""
-        (near,) = self.search([text])
-        if text.held and self._kept(text.row) is None:
-            self._keep({text.row: near})
-        return near
+    def near(self, texts: Sequence[Text]) -> Iterator[NeighbourList]:
+        """Search for these. Where a report lacks edges, what is found serves as those too."""
+        for text, near in zip(texts, self.search(texts), strict=True):
+            if text.held and self._kept(text.row) is None:
+                self._keep({text.row: near})
+            yield near
 
     def edges(self, rows: Sequence[int]) -> list[NeighbourList]:
         """Return the neighbours of reports in the index. They are found once, then read back."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -95,16 +96,16 @@ class FixerTask(Task):
         settings = context.config.get(FixerSettings)
         if _is_assigned(context):
             return Skipped("a person has already assigned it")
-        able = _available(predictions, context)
+        able = [*islice(_available(predictions, context), settings.top_n)]
         if not able:
             return Skipped("there is nobody to suggest")
         actions = list(_actions(able[0], context))
         report, main = context.report, settings.main_accounts()
         known = {main.get(name, name) for name in (report.assignee, report.reporter) if name}
-        top = [fixer for fixer in able[: settings.top_n] if fixer.value not in known]
+        top = [fixer for fixer in able if fixer.value not in known]
         together = sum(fixer.probability for fixer in top if fixer.probability >= WORTH_NAMING)
         why = context.card.why_not("fixers", settings.precision, together)
-        if why and len(top) < len(able[: settings.top_n]):
+        if why and len(top) < len(able):
             why = f"without the reporter and the present assignee, {why}"
         named = [fixer for fixer in top if fixer.probability >= WORTH_NAMING and not why]
         if not named and not actions:
@@ -140,13 +141,13 @@ class FixerTask(Task):
         return "fixers", "fixer_probability", "fixer_reason"
 
 
-def _available(predictions: Sequence[Prediction], context: Context) -> list[Prediction]:
+def _available(predictions: Sequence[Prediction], context: Context) -> Iterator[Prediction]:
     """Return those who may be named, with their chances given that no absent person fixes it."""
     roster = context.roster
     absent = sum(p.probability for p in predictions if roster.why_absent(p.value))
     left = max(1 - absent, _LEAST_LEFT)
     able = (p for p in predictions if not roster.why_not(p.value))
-    return [structs.replace(p, probability=min(p.probability / left, 1)) for p in able]
+    return (structs.replace(p, probability=min(p.probability / left, 1)) for p in able)
 
 
 def _public_name(account: str, context: Context) -> str:
