@@ -35,6 +35,7 @@ from triagebot.tasks.evaluation import (
 from triagebot.tasks.interface import Task
 
 _TOP = 10
+_RANKS = 1, 3, 5, _TOP
 _YEAR = 365 * DAY
 _K1, _B = 1.2, 0.75  # BM25's usual values
 
@@ -44,6 +45,7 @@ class DuplicateEvaluation(TaskEvaluation):
 
     titles = {
         "dup_recall@1": "Same bug ranked first",
+        "dup_recall@3": "Same bug in the top 3",
         "dup_recall@5": "Same bug in the top 5",
         "dup_recall@10": "Same bug in the top 10",
         "dup_flag_ap": "Average precision of flagging",
@@ -76,7 +78,7 @@ class DuplicateEvaluation(TaskEvaluation):
         ranks, flags = self.ranks(answers), self.scored(answers)
         repeats = total(weights, self.judged)
         return {
-            **{f"dup_recall@{k}": self.share(weights, ranks <= k, self.judged) for k in (1, 5, 10)},
+            **{f"dup_recall@{k}": self.share(weights, ranks <= k, self.judged) for k in _RANKS},
             "dup_flag_ap": average_precision(weights, flags, repeats),
             "dup_recall@p50": ratio(reach(weights, flags, 0.5)[0], repeats),
             "dup_ece": calibration_error(weights, flags),
