@@ -51,6 +51,7 @@ class Transport(HTTPAdapter):
     ) -> None:
         super().__init__()
         self.unstated_pause: float | None = None  # seconds that a 429 without Retry-After means
+        self.seconds_busy = 0.0  # spent on requests, without the waits between them
         self._is_read = is_read
         self._sign = sign
         self._timeout = settings.timeout_seconds
@@ -74,7 +75,9 @@ class Transport(HTTPAdapter):
         ):
             with attempt:
                 self._wait_for_turn()
+                sent = time.monotonic()
                 response = self._exchange(request, *args, **options)
+                self.seconds_busy += time.monotonic() - sent
                 self._require_api_reply(response)
         return response
 

@@ -1,13 +1,33 @@
 """The `[tracker]` section of the config."""
 
 import os
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, SecretStr
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PositiveFloat, SecretStr
 
 KEY_VARIABLE = "TRIAGEBOT_API_KEY"
 PERSONAL_RATE = 3000  # requests per minute; a person waits for each answer, and sends few
+
+
+def parse_since(value: object) -> datetime | None:
+    """Take a date as its midnight in UTC. Pydantic alone would take 2023 for a time in 1970."""
+    if isinstance(value, str) and "-" in value:
+        for kind in date, datetime:
+            with suppress(ValueError):
+                return parse_since(kind.fromisoformat(value))
+    if value is None:
+        return None
+    if type(value) is date:
+        value = datetime.combine(value, time(), UTC)
+    if not isinstance(value, datetime) or not value.tzinfo or value.year < 1970:
+        raise ValueError(
+            "give a date from 1970 on, such as 2023-01-01, or a time with its zone, such as"
+            " 2023-01-01T00:00:00Z"
+        )
+    return value
 
 
 class Section(BaseModel):
@@ -33,6 +53,7 @@ class TrackerSettings(Section):
     user: str = ""
     api_key_file: Path | None = None
     products: tuple[str, ...] = ()  # none means all that the account sees
+    since: Annotated[datetime | None, BeforeValidator(parse_since)] = None  # a filing time
     severity_field: str = ""  # by default severity on Bugzilla, priority on Jira
     readable_groups: tuple[str, ...] = ()  # groups or security levels that everyone is in
     timeout_seconds: PositiveFloat = 60

@@ -72,6 +72,10 @@ class Api:
             raise LoginFailed(f"the API key is not one word: {KEY_HINT}")
         return key
 
+    @property
+    def seconds_busy(self) -> float:
+        return self._transport.seconds_busy
+
     def dialect(self) -> Dialect:
         self._call(lambda client: None)
         return self._dialect

@@ -38,11 +38,7 @@ class Bugs:
             "bug",
             "bugs",
             **filters,
-            product=self._settings.products,
-            f1="bug_id",
-            o1="greaterthan",
-            v1=after,
-            order="bug_id",
+            **self._above(after),
             limit=limit,
             include_fields=",".join(fields),
         ):
@@ -52,6 +48,11 @@ class Bugs:
                     raise Unavailable(f"{self._api.site} ignored the order of a search: try again")
                 after = bug["id"]
             yield bugs
+
+    def has_at_least(self, number: int, **filters: str | None) -> bool:
+        """Tell whether a search finds so many bugs, by asking for the last of them alone."""
+        wanted = {"offset": number - 1, "limit": 1, "include_fields": "id"}
+        return bool(self._api.get("bug", "bugs", **filters, **self._above(0), **wanted))
 
     def get(self, id: str) -> Json | None:
         """One bug's fields, unless it is restricted or gone."""
@@ -100,6 +101,10 @@ class Bugs:
             return self._comments([id], f"{COMMENT_FIELDS},tags")[0][1]
         except (KeyError, TypeError):
             raise self._api.garbled() from None
+
+    def _above(self, id: int) -> dict[str, Any]:
+        condition = {"f1": "bug_id", "o1": "greaterthan", "v1": id}
+        return {"product": self._settings.products, **condition, "order": "bug_id"}
 
     def _comments(
         self, ids: list[str], fields: str = COMMENT_FIELDS

@@ -13,6 +13,7 @@ from adapters.bugzilla.api import Api
 from adapters.bugzilla.bugs import PAGE, Bugs, batches
 from adapters.bugzilla.fields import Json, parse_time
 from adapters.bugzilla.site import require_products
+from adapters.period import Period
 from adapters.tracker import Page
 
 # A change is stamped before it is committed, and a search may be served by a lagging replica.
@@ -35,26 +36,40 @@ class Cursor(msgspec.Struct, omit_defaults=True):
         return msgspec.json.encode(self).decode()
 
 
-def changes(api: Api, bugs: Bugs, products: Collection[str], saved: str | None) -> Iterator[Page]:
+def changes(
+    api: Api, bugs: Bugs, products: Collection[str], period: Period, saved: str | None
+) -> Iterator[Page]:
     cursor = msgspec.json.decode(saved, type=Cursor) if saved else Cursor()
     if cursor.began is None:
-        if cursor.since is None:
+        if cursor.since is None and period.end is None:
             require_products(api, products)
-        elif _nothing_new(bugs, cursor):
+        elif cursor.since and _nothing_new(bugs, cursor):
             return
         cursor.began = api.get("time", "db_time", datetime)
-    yield from _walk(bugs, cursor, cursor.began)
+    period = Period(changed_from=cursor.since) if cursor.since else period
+    yield from _walk(bugs, period, cursor, cursor.began)
+
+
+def filters(period: Period) -> dict[str, str | None]:
+    """Return the search parameters for the period. They may find a few bugs past its end."""
+    found = {"creation_time": _stamp(period.start), "last_change_time": _stamp(period.changed_from)}
+    if period.end:
+        # This one is read in the server's zone, whichever that is. The walk's own condition is f1.
+        day = period.end.astimezone(UTC) + timedelta(days=2)
+        found |= {"f2": "creation_ts", "o2": "lessthan", "v2": f"{day:%Y-%m-%d}"}
+    return found
 
 
 def _nothing_new(bugs: Bugs, cursor: Cursor) -> bool:
     """At most two requests. An overlap of several pages gets a walk, which moves it on."""
-    pages = bugs.search(("id", "last_change_time"), limit=GLANCE, last_change_time=_stamp(cursor))
+    since = _stamp(cursor.since)
+    pages = bugs.search(("id", "last_change_time"), limit=GLANCE, last_change_time=since)
     return all(map(cursor.has_seen, next(pages, []))) and not next(pages, [])
 
 
-def _walk(bugs: Bugs, cursor: Cursor, began: datetime) -> Iterator[Page]:
+def _walk(bugs: Bugs, period: Period, cursor: Cursor, began: datetime) -> Iterator[Page]:
     since = began - OVERLAP
-    pages = bugs.search(bugs.fields, after=cursor.after, last_change_time=_stamp(cursor))
+    pages = bugs.search(bugs.fields, after=cursor.after, limit=PAGE, **filters(period))
     for batch in batches(chain.from_iterable(pages), PAGE):
         fresh = [bug for bug in batch if not cursor.has_seen(bug)]
         reports = bugs.reports(fresh)
@@ -70,6 +85,6 @@ def _walk(bugs: Bugs, cursor: Cursor, began: datetime) -> Iterator[Page]:
     yield Page([], [], Cursor(since, seen).encode())
 
 
-def _stamp(cursor: Cursor) -> str | None:
+def _stamp(time: datetime | None) -> str | None:
     """Without the Z, the server reads a time in its own zone."""
-    return f"{cursor.since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if cursor.since else None
+    return f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if time else None

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
-from adapters.bugzilla import site
+from adapters.bugzilla import estimate, site
 from adapters.bugzilla.api import Api
 from adapters.bugzilla.bugs import Bugs, is_id
 from adapters.bugzilla.changes import changes
@@ -13,6 +13,7 @@ from adapters.bugzilla.markup import BugzillaMarkup
 from adapters.bugzilla.products import places
 from adapters.bugzilla.triager import BugzillaTriager, login_label
 from adapters.edit import USUAL_FIELDS, Editable
+from adapters.period import Cost, Period
 from adapters.report import Person, Report
 from adapters.settings import TrackerSettings
 from adapters.tracker import (
@@ -46,7 +47,16 @@ class BugzillaTracker:
         return site.account(self._api, self._settings.user)
 
     def changes(self, cursor: str | None) -> Iterator[Page]:
-        return changes(self._api, self._bugs, self._settings.products, cursor)
+        return self.changes_in(Period(), cursor)
+
+    def changes_in(self, period: Period, cursor: str | None) -> Iterator[Page]:
+        return changes(self._api, self._bugs, self._settings.products, period, cursor)
+
+    def count_in(self, period: Period) -> int | None:
+        return estimate.count(self._bugs, period)
+
+    def cost_in(self, period: Period) -> Cost:
+        return estimate.cost(self._api, self._bugs, period)
 
     def fetch(self, id: str) -> Report | None:
         bug = self._bugs.get(id)

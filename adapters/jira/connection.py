@@ -26,7 +26,7 @@ GATEWAY = "/ex/jira/"  # in the address that Cloud's scoped tokens must use
 
 # Cloud then names statuses, types and priorities as its changelog does. Data Center ignores it.
 _IN_ENGLISH = {"Accept-Language": "en", "X-Force-Accept-Language": "true"}
-_READS_BY_POST = ("/search", "/search/jql", "/bulkfetch")
+_READS_BY_POST = ("/search", "/search/jql", "/search/approximate-count", "/bulkfetch")
 
 
 class Hidden(Refused):

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from datetime import datetime
+
+from adapters.period import Period
 
 _STRING_OR_ORDER = re.compile(
     r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?P<order>\border\s+by\b.*)""", re.I | re.S
@@ -17,6 +20,22 @@ def in_projects(keys: Iterable[str]) -> str:
     """No keys means all projects, said so because Cloud refuses a query with no restriction."""
     listed = ", ".join(map(quoted, keys))
     return f"project IN ({listed})" if listed else "project IS NOT EMPTY"
+
+
+def in_period(clause: str, period: Period) -> str:
+    """Add the period's bounds, each widened to a whole minute."""
+    if period.start:
+        clause += f" AND created >= {epoch_minute(period.start)}"
+    if period.end:
+        clause += f" AND created < {epoch_minute(period.end) + 60_000}"
+    if period.changed_from:
+        clause += f" AND updated >= {epoch_minute(period.changed_from)}"
+    return clause
+
+
+def epoch_minute(time: datetime) -> int:
+    """Epoch milliseconds, which JQL reads free of time zones, cut to the minute that it honours."""
+    return max(0, int(time.timestamp())) // 60 * 60_000
 
 
 def with_ids(ids: Iterable[str]) -> str:

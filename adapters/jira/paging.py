@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from adapters.jira.connection import PAGE_SIZE, Connection
+from adapters.jira.jql import epoch_minute
 from adapters.jira.values import Json, moment
 from adapters.tracker import Unavailable
 
@@ -11,8 +12,7 @@ PATIENCE = 100  # pages in a row that may bring nothing new
 
 
 def minute(time: str) -> int:
-    """Epoch milliseconds, which JQL reads free of time zones, cut to the minute that it honours."""
-    return int(moment(time).timestamp()) // 60 * 60_000
+    return epoch_minute(moment(time))
 
 
 def in_filing_order(

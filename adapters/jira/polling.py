@@ -14,6 +14,7 @@ from adapters.jira.paging import in_filing_order, minute
 from adapters.jira.projects import Projects
 from adapters.jira.settings import JiraSettings
 from adapters.jira.values import Json
+from adapters.period import Period
 from adapters.tracker import Page, Refused
 
 OVERLAP = 10 * 60_000  # milliseconds by which the search index may lag
@@ -29,25 +30,40 @@ class Cursor(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def changes(
-    settings: JiraSettings, jira: Connection, issues: Issues, projects: Projects, at: str | None
+    settings: JiraSettings,
+    jira: Connection,
+    issues: Issues,
+    projects: Projects,
+    period: Period,
+    at: str | None,
 ) -> Iterator[Page]:
-    """The backfill needs every project. A poll passes over one that has been hidden since."""
+    """The first sync needs every project. Later readings pass over one that is hidden by then."""
     cursor = msgspec.json.decode(at or "{}", type=Cursor)
+    period = Period() if cursor.updated_from else period
     try:
-        yield from _pass(settings.products, jira, issues, projects, cursor)
+        yield from _pass(settings.products, jira, issues, projects, period, cursor)
     except Refused:  # Data Center fails the whole search
         readable = projects.readable(settings.products)
-        if not cursor.updated_from or len(readable) == len(settings.products):
+        if _is_first_sync(period, cursor) or len(readable) == len(settings.products):
             raise
         if readable:
-            yield from _pass(readable, jira, issues, projects, cursor)
+            yield from _pass(readable, jira, issues, projects, period, cursor)
+
+
+def _is_first_sync(period: Period, cursor: Cursor) -> bool:
+    return not cursor.updated_from and period.end is None
 
 
 def _pass(
-    keys: Sequence[str], jira: Connection, issues: Issues, projects: Projects, before: Cursor
+    keys: Sequence[str],
+    jira: Connection,
+    issues: Issues,
+    projects: Projects,
+    period: Period,
+    before: Cursor,
 ) -> Iterator[Page]:
     cursor = before
-    condition = jql.in_projects(keys)
+    condition = jql.in_period(jql.in_projects(keys), period)
     if cursor.updated_from:
         condition += f" AND updated >= {cursor.updated_from}"
     overlap = _Overlap()
@@ -58,7 +74,9 @@ def _pass(
         now = minute(jira.server_time.isoformat()) if jira.server_time else overlap.newest
         cursor = replace(cursor, started=cursor.started or now)
         if last:
-            cursor = overlap.next_pass(cursor)
+            cursor = overlap.next_pass(
+                cursor, jql.epoch_minute(period.start) if period.start else 0
+            )
         elif rows:
             filed_from = minute(rows[-1]["fields"]["created"])
             cursor = replace(cursor, filed_from=filed_from, seen=frozenset())
@@ -69,7 +87,7 @@ def _pass(
         moved = [row["id"] for row in fresh if not issues.is_in_scope(row)]  # the index lags
         reports, restricted = issues.read([row for row in fresh if row["id"] not in moved])
         jira.check_login()
-        if not before.updated_from:
+        if _is_first_sync(period, before):
             projects.require([key for key in keys if key not in present])
         place = msgspec.json.encode(cursor, order="sorted").decode()
         yield Page(reports, restricted + moved, place)
@@ -87,14 +105,15 @@ class _Overlap:
         self.newest = max(self._updated.values(), default=0)
         self._updated = self._since(self.newest - OVERLAP)
 
-    def next_pass(self, cursor: Cursor) -> Cursor:
+    def next_pass(self, cursor: Cursor, start: int) -> Cursor:
         """It starts before this one did, since issues that were read early may have changed.
 
         It also starts before the newest change seen, which outlasts a stalled index. Only after a
         bulk edit, which each poll would page through again, does the clock alone move it on.
+        The period's `start` stands in where it was empty, or the next pass would be limited too.
         """
         crowded = len(self._updated) >= PAGE_SIZE
-        sure_until = cursor.started if crowded else min(cursor.started, self.newest)
+        sure_until = cursor.started if crowded else min(cursor.started, self.newest or start)
         updated_from = max(cursor.updated_from, sure_until - OVERLAP)
         return Cursor(updated_from, seen=frozenset(self._since(updated_from)))
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from urllib.parse import quote
 
 from adapters.edit import USUAL_FIELDS, Editable
-from adapters.jira import people, polling
+from adapters.jira import estimate, people, polling
 from adapters.jira.checks import Checks
 from adapters.jira.connection import Connection, expecting_jira
 from adapters.jira.fields import is_public
@@ -18,6 +18,7 @@ from adapters.jira.triager import JiraTriager, login_label
 from adapters.jira.values import account, text
 from adapters.jira.writing import Writer
 from adapters.markup import WITHDRAWN
+from adapters.period import Cost, Period
 from adapters.report import Person, Report
 from adapters.tracker import (
     Defaults,
@@ -51,12 +52,23 @@ class JiraTracker:
         return self._jira.check_login()
 
     def changes(self, cursor: str | None) -> Iterator[Page]:
-        pages = polling.changes(self._settings, self._jira, self._issues, self._projects, cursor)
+        return self.changes_in(Period(), cursor)
+
+    def changes_in(self, period: Period, cursor: str | None) -> Iterator[Page]:
+        parts = self._settings, self._jira, self._issues, self._projects
+        pages = polling.changes(*parts, period, cursor)
         try:
             with expecting_jira():
                 yield from pages
         except Refused as error:
             raise TrackerError(f"cannot search: {HINT}. {error}") from None
+
+    @expecting_jira()
+    def count_in(self, period: Period) -> int | None:
+        return estimate.count(self._jira, self._settings.products, period)
+
+    def cost_in(self, period: Period) -> Cost:
+        return estimate.cost(self._jira)
 
     @expecting_jira()
     def fetch(self, id: str) -> Report | None:

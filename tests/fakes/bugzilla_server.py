@@ -31,6 +31,7 @@ class Server:
         self.data = data
         self.keys = {}  # API key -> login
         self.cap = 1000 if data.dialect is RED_HAT else 10_000  # a search stops there, silently
+        self.ignores_offset = False
         self.routes = {
             "GET version": lambda *_: {"version": data.dialect.version},
             "GET time": lambda *_: {"db_time": stamp(data.clock), "tz_name": "UTC"},
@@ -153,18 +154,18 @@ class Server:
         if query.one("id"):
             ids = set(",".join(query["id"]).split(","))
             bugs = [bug for bug in bugs if str(bug["id"]) in ids]
-        if since := query.one("last_change_time"):
-            moment = datetime.fromisoformat(since)
-            moment = moment if since.endswith("Z") else moment.replace(tzinfo=ZONE)
-            bugs = [
-                bug for bug in bugs if datetime.fromisoformat(bug["last_change_time"]) >= moment
-            ]
+        for field in ("last_change_time", "creation_time"):
+            if since := query.one(field):
+                bugs = [bug for bug in bugs if _moment(bug[field]) >= _moment(since)]
+        if (query.one("f2"), query.one("o2")) == ("creation_ts", "lessthan"):
+            bugs = [bug for bug in bugs if _moment(bug["creation_time"]) < _moment(query.one("v2"))]
         if (query.one("f1"), query.one("o1")) == ("bug_id", "greaterthan"):
             bugs = [bug for bug in bugs if bug["id"] > int(query.one("v1"))]
         bugs.sort(key=lambda bug: bug["id"], reverse=query.one("order") != "bug_id")
         cap = min(self.cap, 20) if self.data.dialect is RED_HAT and not user else self.cap
         limit = min(int(query.one("limit", 0)) or cap, cap)
-        return {"bugs": [self.show(bug, query) for bug in bugs[:limit]]}
+        offset = 0 if self.ignores_offset else int(query.one("offset", 0))
+        return {"bugs": [self.show(bug, query) for bug in bugs[offset:][:limit]]}
 
     def show(self, bug, query):
         shown = {name: value for name, value in bug.items() if name not in ("comments", "history")}
@@ -215,6 +216,11 @@ class Server:
         comment = next(comment for comment in comments if comment["id"] == int(id))
         comment["tags"] = sorted({*comment["tags"], *body["add"]})
         return comment["tags"]
+
+
+def _moment(text):
+    moment = datetime.fromisoformat(text)
+    return moment if text.endswith("Z") else moment.replace(tzinfo=ZONE)
 
 
 def _field(names):

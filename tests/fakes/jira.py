@@ -20,7 +20,13 @@ from tests.fakes.jira_writes import Api
 from tests.fakes.site import KEY, triager_key
 
 API = re.compile(r"(?:/ex/jira/[\w-]+)?/rest/api/(?:2|latest)/(.+)")
-READS_BY_POST = ("search", "search/jql", "issue/bulkfetch", "changelog/bulkfetch")
+READS_BY_POST = (
+    "search",
+    "search/jql",
+    "search/approximate-count",
+    "issue/bulkfetch",
+    "changelog/bulkfetch",
+)
 EDITING = ("EDIT_ISSUES", "ASSIGN_ISSUES", "LINK_ISSUES", "TRANSITION_ISSUES")
 SCOPES = ("read:jira-work", "write:jira-work", "read:jira-user")
 FAULTS = {

@@ -151,6 +151,10 @@ class Reads:
         reply = {"issues": [spell(issue) for issue in rows], "isLast": len(rows) == len(rest)}
         return reply if reply["isLast"] else reply | {"nextPageToken": f"at{rest[len(rows)].id}"}
 
+    @route("POST", "search/approximate-count", "cloud")
+    def count(self):
+        return {"count": len(self.select())}
+
     @route("GET POST", "search")
     def search(self):
         if self.data.cloud:
