@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from adapters.exports import BadRecord, ExportError, Options, Record, read_records
 from adapters.exports.merging import merged
 from adapters.report import Report
+from triagebot.ingest.backfill import Backfill
 from triagebot.ingest.places import ImportedRenames
 from triagebot.storage.history import History
 from triagebot.storage.visibility import description_of
@@ -27,6 +29,7 @@ class Imported:
     notes: set[str] = field(default_factory=set)
     bad: list[str] = field(default_factory=list)  # the first few
     withdrawn: list[str] = field(default_factory=list)  # ids that were stored, and are restricted
+    latest: datetime | None = None  # the last event in the file, so the export is no older
 
     def __str__(self) -> str:
         counts = self.counts
@@ -51,6 +54,8 @@ class Importer:
             revision, self._renames = self._history.revision, ImportedRenames(self._history)
             result.counts.update(self._history.store(self._reports(path, result)))
             _join_keys(self._history, since_revision=0 if self._new_keys else revision)
+            if result.counts["added"] or result.counts["updated"]:
+                Backfill(self._history).mark_stale(result.latest)
             for rename in self._renames.finish():
                 result.notes.add(f'the component "{rename.old}" is now called "{rename.new}"')
         if result.withdrawn:
@@ -75,6 +80,7 @@ class Importer:
                 if report.id in seen:
                     result.notes.add("some ids occur twice: the later row updated the earlier")
                 seen.add(report.id)
+                result.latest = max(filter(None, (result.latest, *_times(record))), default=None)
                 yield report
 
     def _report(self, record: Record, result: Imported) -> Report | None:
@@ -134,6 +140,12 @@ class Importer:
         for mark in marks:
             self._history.notes.set(mark, "yes" if said else None)
         return bool(said)
+
+
+def _times(record: Record) -> Iterator[datetime | None]:
+    fields = record.fields
+    yield from (record.updated, fields.get("created"), fields.get("resolved"))
+    yield from (event.time for name in ("comments", "history") for event in fields.get(name) or ())
 
 
 def _join_keys(history: History, *, since_revision: int) -> None:

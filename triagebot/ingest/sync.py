@@ -9,15 +9,20 @@ from datetime import datetime, timedelta
 import structlog
 from msgspec.structs import replace
 
+from adapters.period import Period, ReadsPeriods
 from adapters.report import Report
 from adapters.tracker import ListsPlaces, LoginFailed, Page, Refused, Tracker
 from triagebot.config import Config
 from triagebot.ingest import identity
 from triagebot.ingest.access import SAFE_CURSOR, Access
+from triagebot.ingest.backfill import Backfill
 from triagebot.ingest.places import store_places
+from triagebot.ingest.progress import Progress
 from triagebot.ingest.scale import read_scale
+from triagebot.ingest.since import require_past, start_of, to_keep
 from triagebot.storage.history import ACCOUNT, History
 from triagebot.storage.ledger import Ledger
+from triagebot.storage.notes import Record
 from triagebot.storage.places import LISTING, Renames
 from triagebot.storage.visibility import description_of
 from triagebot.terminal import progress
@@ -29,6 +34,8 @@ _CURSOR = "sync.cursor"
 SCOPE = "sync.scope"
 _SWEPT_UP_TO = "sync.swept_up_to"
 _PEOPLE_READ = "sync.people_read"
+# While the whole tracker is being read: from which filing time on, and how many reports are done.
+_READ: Record[tuple[datetime | None, int]] = Record("sync.read", tuple[datetime | None, int])
 
 _DAY = timedelta(days=1)
 _HOUR = timedelta(hours=1)
@@ -36,7 +43,6 @@ _WATCH_SECONDS = 60  # between two looks at the products, during a long sync
 # Reports between two heartbeats. On Jira each hidden one takes two requests.
 _SWEEP_STEP = 300
 _PEOPLE_STEP = 50
-_PROGRESS_STEP = 1000  # reports between two lines in the log
 _RECHECKED = 50  # of the reports that vanished, at each sweep
 
 log = structlog.get_logger()
@@ -62,6 +68,9 @@ class Sync:
         self._ledger = ledger
         self._stopping = stopping
         self._heartbeat = heartbeat
+        self._start = start_of(config)
+        self._backfill = Backfill(history)
+        self._progress: dict[Period, Progress] = {}  # a backfill goes on over many calls
 
     def run(
         self, now: datetime, *, sweep: bool = False, sweep_limit: int | None = None
@@ -69,11 +78,13 @@ class Sync:
         """Count the reports added, updated, unchanged and restricted.
 
         A sweep is made once a day, or now if `sweep` is set. It asks for at most `sweep_limit`
-        reports, and leaves the rest to the next calls.
+        reports, and leaves the rest to the next calls. So does a backfill of older reports.
         """
         history, notes = self._history, self._history.notes
         identity.require_ours(self._config, history, self._ledger)
+        require_past(self._config.tracker.since, now)
         self._check_scope(self._tracker.account(), now)
+        self._follow_since()
         read_scale(self._config, self._tracker, history, now)
         if sweep and notes.get(SWEPT) != now.isoformat():
             self._sweep_soon()
@@ -82,6 +93,8 @@ class Sync:
             for product in self._watch(now):
                 counts += self._catch_up(product)
             self._fetch_damaged(now)
+        if self._going_on():
+            counts += self._read_older(now, sweep_limit)
         if self._going_on():
             self._read_places(now, timedelta() if sweep else _HOUR if counts.total() else _DAY)
         if self._going_on() and _a_day_since(notes.get(SWEPT), now):
@@ -94,6 +107,23 @@ class Sync:
         self._heartbeat()
         return not self._stopping()
 
+    def _follow_since(self) -> None:
+        backfill = self._backfill
+        backfill.follow(self._start)
+        if self._history.notes.get(_CURSOR) is None:
+            backfill.drop_widening()  # the whole reading takes its place
+        if not isinstance(self._tracker, ReadsPeriods) and backfill.next_job(self._start):
+            with self._history.transaction():  # such an adapter gives older reports only with all
+                self._history.notes.set(_CURSOR, None)
+                self._reread_hidden_products()
+                backfill.clear()
+
+    def _changes(self, cursor: str | None, period: Period | None = None) -> Iterator[Page]:
+        period = period or Period(self._start)
+        if period != Period() and isinstance(self._tracker, ReadsPeriods):
+            return self._tracker.changes_in(period, cursor)
+        return self._tracker.changes(cursor)
+
     def _read_changes(self, now: datetime) -> Counter[str]:
         notes = self._history.notes
         counts: Counter[str] = Counter()
@@ -101,16 +131,19 @@ class Sync:
         if cursor and notes.get(SAFE_CURSOR) is None:
             notes.set(SAFE_CURSOR, cursor)
         first = not self._history.revision
-        # A poll speaks only if it is long. A whole reading also shows that it has begun.
-        next_line = _PROGRESS_STEP if cursor else 1
-        for page in self._tracker.changes(cursor):
+        read = read_so_far(self._history, self._start)
+        start = self._start if isinstance(self._tracker, ReadsPeriods) else None
+        whole = None if read is None else Period(start)
+        shown = Progress("reading the tracker", self._tracker, whole, read or 0)
+        for page in self._changes(cursor):
             if first:
                 notes.set(UNFINISHED, "yes")
             counts += self._store(page)
-            notes.set(_CURSOR, page.cursor)
-            if (read := counts.total()) >= next_line:
-                log.info("reading the tracker", read=read)
-                next_line = (read // _PROGRESS_STEP + 1) * _PROGRESS_STEP
+            shown.add(_size(page))
+            with self._history.transaction():
+                notes.set(_CURSOR, page.cursor)
+                if whole:
+                    _READ.write(self._history, (self._start, shown.read))
             if not self._going_on():
                 return counts
             if time.monotonic() - watched >= _WATCH_SECONDS:
@@ -118,7 +151,44 @@ class Sync:
                 watched = time.monotonic()
         if notes.get(UNFINISHED):
             notes.set(UNFINISHED, None)
+        if whole:
+            _READ.write(self._history, None)
         return counts
+
+    def _read_older(self, now: datetime, limit: int | None) -> Counter[str]:
+        """Work on the backfill, until it is done or `limit` reports are read."""
+        counts: Counter[str] = Counter()
+        read, watched = 0, time.monotonic()
+        while job := self._backfill.next_job(self._start):
+            self._reread_hidden_products()
+            event = "reading older reports" if job.widens else "updating older reports"
+            fresh = Progress(event, self._tracker, job.period, job.read)
+            shown = self._progress.setdefault(job.period, fresh)
+            for page in self._changes(job.cursor, job.period):
+                counts += self._store(page)
+                shown.add(_size(page))
+                read += _size(page)
+                done, job = job, replace(job, cursor=page.cursor, read=shown.read)
+                self._backfill.update(done, job)
+                if not self._going_on() or (limit and read >= limit):
+                    return counts
+                if time.monotonic() - watched >= _WATCH_SECONDS:
+                    self._watch_backfill(now)
+                    watched = time.monotonic()
+            self._watch_backfill(now)
+            self._backfill.update(job, None)
+            del self._progress[job.period]
+        return counts
+
+    def _watch_backfill(self, now: datetime) -> None:
+        self._watch(now)
+        self._reread_hidden_products()
+
+    def _reread_hidden_products(self) -> None:
+        """They miss what is read now, so each is read from the start when it is back."""
+        for name, hidden in self.access.hidden_products().items():
+            if hidden.cursor:
+                self.access.update(name, replace(hidden, cursor=None))
 
     def _watch(self, now: datetime) -> list[str]:
         """Return the products that are back. Up to here, nothing of the others was missed."""
@@ -132,7 +202,10 @@ class Sync:
     def _catch_up(self, product: str) -> Counter[str]:
         """Read what happened while the product was hidden, and only then show its reports."""
         counts: Counter[str] = Counter()
-        for page in self._tracker.changes(self.access.hidden_products()[product].cursor):
+        cursor = self.access.hidden_products()[product].cursor
+        if cursor is None:
+            self._mark_stale()
+        for page in self._changes(cursor):
             counts += self._store(page)
             hidden = self.access.hidden_products()[product]
             self.access.update(product, replace(hidden, cursor=page.cursor))
@@ -143,10 +216,16 @@ class Sync:
         log.info("a hidden product is in sight again", product=product)
         return counts
 
+    def _mark_stale(self, changed_from: datetime | None = None) -> None:
+        """Precede a reading of the whole tracker, which may skip what is older than `since`."""
+        if isinstance(self._tracker, ReadsPeriods):
+            self._backfill.mark_stale(changed_from)
+
     def _store(self, page: Page) -> Counter[str]:
         history = self._history
         renames = Renames.of(history)  # a tracker's change history keeps the old names
-        reports = [renames.apply(report) for report in page.reports if not report.restricted]
+        public = [report for report in page.reports if not report.restricted]
+        reports = [renames.apply(report) for report in to_keep(public, self._start, history)]
         restricted = [*page.restricted, *(r.id for r in page.reports if r.restricted)]
         if reports:
             identity.bind(self._config, history, self._ledger)
@@ -158,7 +237,7 @@ class Sync:
             # An export that knew a report only by its key has stored it under that.
             history.purge(r.key for r in reports if r.key and r.key != r.id)
             counts = history.store(reports)
-            history.withheld.remove(name for r in reports for name in (r.id, r.name))
+            history.withheld.remove(name for r in public for name in (r.id, r.name))
             history.withheld.remove(description_of(r.id) for r in reports if r.description)
         return counts + Counter(restricted=len(restricted))
 
@@ -230,8 +309,10 @@ class Sync:
                 history.notes.set(note, None)
             if listing := LISTING.read(history):  # due again, and its ids still tell of renamings
                 LISTING.write(history, replace(listing, time=now - _DAY))
-            for name, hidden in self.access.hidden_products().items():
-                self.access.update(name, replace(hidden, cursor=None))
+            self._reread_hidden_products()
+            # Before the first sync, imports have noted how old they are.
+            if len(history) and (before or not self._backfill.is_stale):
+                self._mark_stale()
             # What is about to be read for the first time needs no sweep today.
             history.notes.set(SWEPT, None if len(history) else now.isoformat())
             history.notes.set(ACCOUNT, account)
@@ -249,7 +330,7 @@ class Sync:
         if not up_to:
             kept = held.union(*map(history.hidden, self.access.hidden_products()))
             self._ledger.forget(self._ledger.predictions.cited_ids() - kept)
-            self._look_for_vanished()
+            self._look_for_vanished(now)
         ids = sorted(id for id in held if id > up_to)
         gone = 0
         for start in progress(range(0, len(ids), _SWEEP_STEP), "Checking what is still public"):
@@ -263,13 +344,14 @@ class Sync:
             history.notes.set(SWEPT, now.isoformat())
         return gone
 
-    def _look_for_vanished(self) -> None:
+    def _look_for_vanished(self, now: datetime) -> None:
         """Rights that are given back change no report, so no poll would bring these in again."""
         vanished = self._history.withheld.vanished(_RECHECKED)
         if vanished and (back := self._tracker.visible(vanished)):
             log.info("purged reports are visible again: the next sync reads the whole tracker")
             with self._history.transaction():
                 self._history.notes.set(_CURSOR, None)
+                self._mark_stale(now)
                 self._history.withheld.add(back)
 
     def _read_people(self, now: datetime) -> None:
@@ -284,12 +366,25 @@ class Sync:
         self._history.notes.set(_PEOPLE_READ, now.isoformat())
 
 
+def read_so_far(history: History, start: datetime | None) -> int | None:
+    """Count what a reading of the whole tracker has done, or return None if none is due."""
+    if history.notes.get(_CURSOR) is None:
+        return 0
+    if noted := _READ.read(history):
+        return noted[1] if noted[0] == start else 0  # what it read may be outside the period now
+    return 0 if history.notes.get(UNFINISHED) else None
+
+
 def read_people(names: Collection[str], tracker: Tracker, history: History) -> Iterator[None]:
     """Store these accounts, yielding before each step: some trackers take a request for each."""
     ordered = sorted(names)
     for start in range(0, len(ordered), _PEOPLE_STEP):
         yield
         history.store_people(tracker.people(ordered[start : start + _PEOPLE_STEP]))
+
+
+def _size(page: Page) -> int:
+    return len(page.reports) + len(page.restricted)
 
 
 def _a_day_since(note: str | None, now: datetime) -> bool:
