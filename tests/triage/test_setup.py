@@ -19,7 +19,7 @@ from triagebot.service.doctor import examine
 from triagebot.tasks.registry import config_tables, load_config
 
 ROOT = Path(__file__).parents[2]
-EXAMPLES = ("answer_from", "url", "user", "api_key_file", 'products = ["')
+EXAMPLES = ("answer_from", "since", "url", "user", "api_key_file", 'products = ["')
 
 
 @pytest.fixture(autouse=True)

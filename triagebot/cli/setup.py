@@ -1,5 +1,6 @@
 """The commands that get the bot going: `init` and `doctor`."""
 
+from datetime import UTC, date, time
 from pathlib import Path
 from typing import Annotated
 
@@ -25,6 +26,10 @@ def init(
         list[str] | None,
         typer.Option(metavar="NAME", help="A product or Jira project key. May be repeated."),
     ] = None,
+    since: Annotated[
+        str,
+        typer.Option(metavar="DATE", help="Read only the reports filed from then on: 2023-01-01."),
+    ] = "",
     force: Annotated[bool, typer.Option("--force", help="Replace an existing config.")] = False,
 ) -> None:
     """Write a commented config, set to a dry run."""
@@ -39,12 +44,24 @@ def init(
     if has_url and not url:
         raise UserError(f"--kind {kind} needs the tracker's address: add --url https://...")
     path = find_config(context.obj) or Path("bot.toml")
-    given = {"kind": kind, "url": url, "user": user, "products": product}
+    given = {"kind": kind, "url": url, "user": user, "products": product, "since": _since(since)}
     write_config(path, {name: value for name, value in given.items() if value}, force=force)
     command = f"triagebot --config {path}" if context.obj else "triagebot"
     print(f"Wrote {path}. Next{', with the key in $TRIAGEBOT_API_KEY' if url else ''}:")
-    print(f"  {command} doctor")
+    print(f"  {command} doctor{'    # also tells how long the first sync takes' if url else ''}")
     print(f"  {command} run --dry-run --once")
+
+
+def _since(typed: str) -> date | None:
+    from adapters.settings import parse_since
+    from triagebot.ingest.since import require_past
+
+    try:
+        since = parse_since(typed.strip() or None)
+    except ValueError as error:
+        raise UserError(f"--since: {error}") from None
+    require_past(since, wall_clock())
+    return since.date() if since and since.timetz() == time(tzinfo=UTC) else since
 
 
 @commands.command()

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from datetime import date
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,8 +11,10 @@ from tempfile import TemporaryDirectory
 from triagebot.errors import UserError
 from triagebot.tasks.registry import TASKS, load_config
 
+TrackerTable = Mapping[str, str | Sequence[str] | date]
 
-def config_text(tracker: Mapping[str, str | Sequence[str]]) -> str:
+
+def config_text(tracker: TrackerTable) -> str:
     """The template, with these settings of `[tracker]` filled in."""
     text = files(__package__).joinpath("template.toml").read_text(encoding="utf-8")
     text = text.format(
@@ -21,12 +24,16 @@ def config_text(tracker: Mapping[str, str | Sequence[str]]) -> str:
     for name, value in tracker.items():
         line = re.search(rf"^(# )?{name} = .*", text, re.MULTILINE)
         assert line
-        setting = f"{name} = {json.dumps(value, ensure_ascii=False)}"
+        setting = f"{name} = {_as_toml(value)}"
         text = text[: line.start()] + setting + text[line.end() :]
     return text
 
 
-def write_config(path: Path, tracker: Mapping[str, str | Sequence[str]], *, force: bool) -> None:
+def _as_toml(value: str | Sequence[str] | date) -> str:
+    return value.isoformat() if isinstance(value, date) else json.dumps(value, ensure_ascii=False)
+
+
+def write_config(path: Path, tracker: TrackerTable, *, force: bool) -> None:
     """Only a config that nobody has edited is replaced unasked, and only by one that loads."""
     if path.exists() and not force and path.read_bytes() != config_text({}).encode():
         raise UserError(f"{path} already exists: edit it, or pass --force to replace it")

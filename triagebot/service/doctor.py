@@ -13,9 +13,11 @@ from triagebot.config.vocabulary import among
 from triagebot.errors import EXPECTED
 from triagebot.ingest import identity
 from triagebot.ingest.scale import read_scale, with_tracker_scale
+from triagebot.ingest.since import require_past
 from triagebot.ml.card import ModelCard
 from triagebot.service import alarms, versions
 from triagebot.service.schedule import next_run
+from triagebot.service.sync_outlook import outlook
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.tasks.registry import TASKS, edited_fields, enabled_tasks
@@ -58,6 +60,7 @@ def _settings(config: Config, now: datetime) -> Iterator[Finding]:
             detail = f"the {action.field} action follows its section: set {name}.enabled = true"
             yield Finding("settings", False, detail)
     next_run(config.schedule.retrain, now)
+    require_past(config.tracker.since, now)
 
 
 def _tracker(config: Config, now: datetime) -> Iterator[Finding]:
@@ -74,6 +77,7 @@ def _tracker(config: Config, now: datetime) -> Iterator[Finding]:
     with closing(History(config.state_dir)) as history, closing(Ledger(config.state_dir)) as ledger:
         identity.require_ours(config, history, ledger)
         read_scale(config, tracker, history, now)
+        yield from outlook(config, tracker, history, now)
         yield _coverage(config, tracker, history, ledger, now)
 
 
