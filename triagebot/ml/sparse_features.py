@@ -40,8 +40,11 @@ class SparseVectorizer(Struct, frozen=True):
         weights = weights[known] * self.idf[columns] * is_word
         length = np.sqrt(np.bincount(owners, weights**2, len(reports))) + 1e-9
         values = np.where(is_word, weights / length[owners], _FIELD_WEIGHT).astype(np.float32)
-        places = owners.astype(np.int32), columns.astype(np.int32)
-        return sparse.csr_array((values, places), (len(reports), len(self.keys)))
+        # Laid out here, since SciPy's own conversion takes longer than all the rest for one row.
+        order = np.argsort(owners * len(self.keys) + columns, kind="stable")
+        starts = owners[order].searchsorted(np.arange(len(reports) + 1))
+        parts = values[order], columns[order].astype(np.int32), starts.astype(np.int32)
+        return sparse.csr_array(parts, (len(reports), len(self.keys)))
 
 
 def _entries(reports: Sequence[Report], documents: Sequence[Array]) -> tuple[Array, Array, Array]:
