@@ -138,6 +138,34 @@ def test_a_person_who_acts_after_the_comment_stops_the_edits(site, bot):
     assert [w.state for w in bot.ledger.writes.of(id)] == ["done"] + 4 * ["dropped"]
 
 
+def test_a_clock_that_jumps_ahead_does_not_end_the_wait_for_a_late_comment(site, bot):
+    id, late = site.file("Saving drops a page"), []
+
+    def time_out(call):
+        late.append(call)
+        raise Unavailable("HTTP 502")
+
+    slow = Wrapped(bot.tracker, {"add_comment"}, time_out)
+    bot.cycle_with(slow, bot.engine, monotonic=lambda: 1000).poll()
+    site.advance(timedelta(days=1))
+    after_restart = bot.start().cycle_with(bot.tracker, bot.engine, monotonic=lambda: 1060)
+    assert after_restart.poll() == {"waiting": 1}
+    late[0]()
+    assert after_restart.poll() == {"answered": 1}
+    assert len(site.bot_comments(id)) == 1
+
+
+@pytest.mark.parametrize(("uptime", "writes"), [(1060, 1), (4600, 2), (5, 2)])  # 5: a reboot
+def test_a_clock_that_jumps_ahead_does_not_lift_the_hourly_cap(site, bot, uptime, writes):
+    bot.start(answer={"writes_per_hour": 1})
+    for _ in range(2):
+        site.file("Saving drops a page")
+    bot.cycle_with(bot.tracker, bot.engine, monotonic=lambda: 1000).poll()
+    site.advance(timedelta(days=1))
+    bot.start().cycle_with(bot.tracker, bot.engine, monotonic=lambda: uptime).poll()
+    assert site.writes == writes
+
+
 @pytest.mark.parametrize("seconds", [0, 60])
 @pytest.mark.parametrize("end", [Unavailable("HTTP 502"), Killed()])
 def test_a_comment_that_arrives_late_is_not_sent_again(site, bot, end, seconds):

@@ -59,6 +59,7 @@ class Cycle:
         is_outgrown: Callable[[], bool] = lambda: False,
         stopping: Callable[[], bool] = lambda: False,
         heartbeat: Callable[[], None] = lambda: None,
+        monotonic: Callable[[], float] | None = None,
     ) -> None:
         if not config.bot_is_dry and config.answer_from is None:
             raise UserError(
@@ -75,7 +76,7 @@ class Cycle:
         self._stopping = stopping
         self._heartbeat = heartbeat
         self._intake = Intake(config, tracker, history, ledger, heartbeat)
-        self._outbox = Outbox(config, tracker, history, ledger, clock, out, guard)
+        self._outbox = Outbox(config, tracker, history, ledger, clock, out, guard, monotonic)
         self._cleanup = Cleanup(config, tracker, history, ledger, self._outbox, heartbeat)
         self._sync = Sync(config, tracker, history, ledger, stopping=stopping, heartbeat=heartbeat)
         self._worth: dict[Report, tuple[float, ...]] = {}  # of the reports that the cap holds up

@@ -24,6 +24,7 @@ from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 from triagebot.storage.ledger.decisions import GONE
 from triagebot.storage.ledger.writes import Write
+from triagebot.storage.notes import Record
 from triagebot.tasks.selection import Action
 from triagebot.terminal import printable
 from triagebot.triage import rules
@@ -35,6 +36,10 @@ from triagebot.triage.stops import COLLISION, REFUSED, Collision, Guard, Paused,
 _PATIENCE = 5
 _LATE = "the comment did not arrive"
 _BEATEN = "another daemon had answered it"
+_HOUR = timedelta(hours=1)
+# When the latest comments and edits were sent, by their numbers and on the monotonic clock. That
+# clock is the machine's, so it outlasts a restart, and no step of the wall clock moves it.
+_SENT = Record("recently sent", dict[int, float])
 
 log = structlog.get_logger()
 
@@ -51,7 +56,8 @@ def patience(config: Config) -> timedelta:
 class Outbox:
     """Sends comments and edits, and finds out what became of them.
 
-    `guard` is asked just before every write, and raises `Paused` to stop it.
+    `guard` is asked just before every write, and raises `Paused` to stop it. The hourly cap and
+    the wait for an unclear write hold until both `clock` and `monotonic` have moved on.
     """
 
     def __init__(
@@ -63,6 +69,7 @@ class Outbox:
         clock: Clock,
         out: Callable[[str], None] = print_now,
         guard: Guard = always,
+        monotonic: Callable[[], float] | None = None,
     ) -> None:
         self._config = config
         self._tracker = tracker
@@ -72,6 +79,7 @@ class Outbox:
         self._clock = clock
         self._out = out
         self._guard = guard
+        self._monotonic = monotonic or (lambda: clock().timestamp())
 
     @property
     def quotes(self) -> bool:
@@ -80,8 +88,10 @@ class Outbox:
 
     def room(self) -> int:
         """Return how many more writes the hourly cap allows. Taking words back is not capped."""
-        last_hour = self._writes.since(self._clock() - timedelta(hours=1))
-        made = [w for w in last_hour if w.is_suggestion and w.state not in ("planned", "dropped")]
+        last_hour = self._writes.since(self._clock() - _HOUR)
+        last_hour += self._writes.numbered(self._sent_within(_HOUR))
+        suggestions = (write for write in last_hour if write.is_suggestion)
+        made = {w.number for w in suggestions if w.state not in ("planned", "dropped")}
         return max(0, self._config.answer.writes_per_hour - len(made))
 
     def require_permission(self, report: Report) -> None:
@@ -158,7 +168,7 @@ class Outbox:
             if write.state == "sending" and report and (time := self._arrival(report, write)):
                 self._writes.mark(write, "done", at=min(time, self._clock()))
                 self.withdraw_second_comments(report)
-            elif write.state == "sending" and self._clock() < write.time:
+            elif write.state == "sending" and self._may_yet_arrive(write):
                 return
             elif report is None or write.edit is None:
                 self._drop(id, _LATE if report else GONE)
@@ -247,6 +257,15 @@ class Outbox:
             return write.time if write.edit.holds(report) else None
         return self._comment_time(report)
 
+    def _may_yet_arrive(self, write: Write) -> bool:
+        is_recent = write.number in self._sent_within(patience(self._config))
+        return is_recent or self._clock() < write.time
+
+    def _sent_within(self, span: timedelta) -> dict[int, float]:
+        """A time in the future is from before the machine was started again."""
+        now, sent = self._monotonic(), _SENT.read(self._ledger) or {}
+        return {n: time for n, time in sent.items() if 0 <= now - time < span.total_seconds()}
+
     def _edit(self, report: Report, write: Write, edit: Edit, why_not: str | None) -> None:
         if why_not := why_not or self._why_not_now(report, edit):
             self._writes.mark(write, "dropped", note=why_not)
@@ -270,17 +289,25 @@ class Outbox:
 
     def _send(self, write: Write, request: Callable[[], str | None]) -> None:
         start = self._clock()
-        self._writes.mark(write, "sending", at=start + patience(self._config))
+        self._mark_sending(write)
         try:
             comment_id = request()
         except Refused:
             self._writes.mark(write, "dropped", at=start, note=REFUSED)
             raise
         except TrackerError:
-            self._writes.mark(write, "sending", at=self._clock() + patience(self._config))
+            self._mark_sending(write)
             raise
         self._writes.mark(write, "done", at=start, comment_id=comment_id and str(comment_id))
         log.info("wrote", report=write.id, what=write.edit.field if write.edit else write.kind)
+
+    def _mark_sending(self, write: Write) -> None:
+        wait = patience(self._config)
+        with self._ledger.transaction():
+            self._writes.mark(write, "sending", at=self._clock() + wait)
+            if write.is_suggestion:
+                recent = self._sent_within(max(_HOUR, wait))
+                _SENT.write(self._ledger, recent | {write.number: self._monotonic()})
 
     def _drop(self, id: str, note: str) -> None:
         with self._ledger.transaction():

@@ -75,6 +75,10 @@ class Writes:
     def of(self, id: str) -> list[Write]:
         return self._select("id = ?", id)
 
+    def numbered(self, numbers: Collection[int]) -> list[Write]:
+        listed = msgspec.json.encode([*numbers]).decode()
+        return self._select("number IN (SELECT value FROM json_each(?))", listed)
+
     def since(self, moment: datetime) -> list[Write]:
         return self._select("time >= ?", moment.timestamp())
 
