@@ -114,9 +114,10 @@ class Decider:
             self._tell_of_change(report, fresh)
             return False
         for done, _ in enumerate(self._outbox.send(fresh, feedback.undo), 1):
-            after = self._aftermath(fresh)
-            after["acts"] += feedback.acts
-            self._feedback.amend(feedback.number, undo=feedback.undo[done:], **after)
+            left = feedback.undo[done:]
+            undone = None if left else self._clock()
+            self._feedback.amend(feedback.number, undo=left, fields="", undone=undone)
+            self._note_aftermath(feedback.number, fresh, feedback.acts)
         return True
 
     def _decide(self, seen: Seen, report: Report, intent: Intent) -> None:
@@ -149,32 +150,35 @@ class Decider:
             "finished": whole and intent.verb not in _GOES_ON,
             "undo": tuple(step for steps in reversed(draft.undo[:sent]) for step in steps),
             "lasting": draft.lasting,
-            **(self._aftermath(before) if sent else {}),
         }
         begun = (f for f in self.undoable() if (f.id, f.verb) == (before.id, intent.verb))
         if intent.option and (first := next(begun, None)):  # this is its second half
             values["undo"] += first.undo
-            values["acts"] = (*first.acts, *values.get("acts", ()))
-            self._feedback.amend(first.number, **values)
+            number, acts = first.number, first.acts
+            self._feedback.amend(number, fields="" if sent else first.fields, **values)
             self.result.undoable = True
         else:
-            self._record(seen, verb=intent.verb, **values)
+            number, acts = self._record(seen, verb=intent.verb, **values), ()
+        if sent:
+            self._note_aftermath(number, before, acts)
 
-    def _record(self, seen: Seen, **values: Any) -> None:
+    def _record(self, seen: Seen, **values: Any) -> int:
         bare = seen.prediction and replace(seen.prediction, reasons=())
         values |= {"task": seen.task, "prediction": bare, "rank": seen.rank, "batch": self._batch}
-        self._feedback.add(Feedback(id=seen.report.id, time=self._clock(), who=self._who, **values))
+        feedback = Feedback(id=seen.report.id, time=self._clock(), who=self._who, **values)
+        number = self._feedback.add(feedback)
         self.result.undoable = True
+        return number
 
-    def _aftermath(self, before: Report) -> dict[str, Any]:
-        """Read what a write has left. It must be recorded even if this read fails."""
+    def _note_aftermath(self, number: int, before: Report, earlier: Sequence[datetime]) -> None:
+        """Add what a write has left to its record, which stands even if this read never ends."""
         try:
             after = self._fetch(before)
         except TrackerError:
-            return {"fields": "", "acts": ()}
+            return
         old, new = (Counter(rules.visits(report, ())) for report in (before, after))
         acts = {time for who, time, _ in new - old if who == self._who}
-        return {"fields": fields_digest(after), "acts": tuple(acts)}
+        self._feedback.amend(number, fields=fields_digest(after), acts=(*earlier, *acts))
 
     def _is_dry(self, report: Report) -> bool:
         try:

@@ -56,9 +56,11 @@ class FeedbackLog:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, feedback: Feedback) -> None:
+    def add(self, feedback: Feedback) -> int:
+        """Append a decision, and return its number."""
         row = feedback.id, feedback.who, feedback.time.timestamp(), msgspec.json.encode(feedback)
-        self._db.execute("INSERT INTO feedback VALUES (NULL, ?, ?, ?, ?)", row)
+        added = self._db.execute("INSERT INTO feedback VALUES (NULL, ?, ?, ?, ?)", row)
+        return added.lastrowid or 0
 
     def amend(self, number: int, **values: object) -> None:
         (stored,) = self._select("number = ?", number)
