@@ -1,32 +1,40 @@
+"""A short soak on the demo's sample, with far worse odds than the benchmark's."""
+
 from datetime import timedelta
 
-import pytest
-
-from adapters.tracker import Unavailable
-from benchmarks.replay import ReplayTracker
-from benchmarks.soak import Odds, Soak
+from benchmarks.soak.run import Soak
+from benchmarks.soak.training import train_here
+from benchmarks.soak.world import Odds
 from triagebot.demo.sample import generate
-from triagebot.service.retraining import train
+
+SPAN = timedelta(days=45)
+ODDS = Odds(
+    kill=0.005,
+    outage=0.002,
+    dropped=0.02,
+    slow_comment=0.4,
+    page_kill=0.05,
+    refused_key=0.05,
+    lost_product=0.05,
+    jump=0.1,
+    untimely_jump=0.5,
+    private=0.15,
+    sitting=0.8,
+)
+EVENTS = (
+    *("kills", "outages", "trainings", "slow comments", "full hours"),
+    *("refused keys", "lost products", "reports turned private", "of them stored"),
+    *("jumps forward", "jumps back"),
+    *("acceptances", "rejections", "snoozes", "undos"),
+    *("comments after a rejection", "rejections in trainings"),
+)
 
 
-@pytest.fixture(autouse=True)
-def _every_other_answer_is_lost(monkeypatch):
-    """So few comments are written that the worst mishap cannot be left to chance."""
-    add_comment = ReplayTracker.add_comment
+def test_every_mishap_comes_and_no_check_fails(tmp_path):
+    sample = generate(600)
+    start = sample.end - SPAN
+    result = Soak(sample.reports, start, SPAN, tmp_path, odds=ODDS, cap=1, train=train_here).run()
 
-    def add_and_break(tracker, report, text):
-        add_comment(tracker, report, text)
-        if len(tracker.bot_comments) % 2:
-            raise Unavailable("the connection broke")
-
-    monkeypatch.setattr(ReplayTracker, "add_comment", add_and_break)
-
-
-def test_two_months_of_kills_and_outages_lose_nothing_and_repeat_nothing(tmp_path):
-    sample, span = generate(300), timedelta(days=60)
-    odds = Odds(kill=0.03, outage=0.01, dropped=0.05)
-    result = Soak(sample.reports, sample.end - span, span, tmp_path, odds=odds, train=train).run()
-
-    assert (result.lost, result.commented_twice) == ([], [])
-    assert all(result.events[event] >= 2 for event in ("kills", "outages", "trainings"))
+    assert result.faults == {}
+    assert [event for event in EVENTS if not result.events[event]] == []
     assert result.decisions["answered"] >= 2

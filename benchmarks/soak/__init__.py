@@ -1,0 +1,1 @@
+"""Runs the bot through a simulated year of a corpus, with every mishap that it must survive."""
