@@ -57,8 +57,10 @@ class Account:
         field = step.request["field"]
         self.tracker.change(report.id, self.name, field, step.request["value"])
         self.arrivals.append(Arrival(report.id, field, step.words))
+        self._world.after_decision = True
         self.tracker.hazard()
         self.confirmed += 1
+        self._world.after_decision = True
 
     def _step(self, field: str, value: str | None) -> Step:
         words = f"set the {field} (step {next(self._numbers)} of {self.name})"

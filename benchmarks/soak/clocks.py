@@ -7,7 +7,7 @@ from itertools import cycle
 from benchmarks.soak.world import DAY, Check, World
 
 _HOUR = timedelta(hours=1)
-_SKEWS = (2 * _HOUR, -3 * DAY, 3 * DAY, -_HOUR / 12, _HOUR / 3, -5 * _HOUR, DAY, -DAY)
+_SKEWS = (-3 * DAY, 3 * DAY, -_HOUR / 12, _HOUR / 3, -5 * _HOUR, DAY, -DAY)
 _LONGEST_WRONG = 2 * DAY
 # One training may come early by the wall clock, and the next one late.
 _LONGEST_UNTRAINED = 31 * DAY + max(_SKEWS) - min(_SKEWS)
@@ -29,11 +29,10 @@ class ClockJumps:
     def advance(self, *, comment_is_on_its_way: bool) -> None:
         world = self._world
         is_untimely = comment_is_on_its_way or self.cap_is_full
-        if world.happens_daily(world.odds.jump) or (
-            is_untimely and world.happens(world.odds.untimely_jump)
-        ):
+        if is_untimely and not world.skew and world.happens(world.odds.untimely_jump):
+            self._jump(2 * _HOUR)  # past both the cap's hour and the wait for a comment
+        elif world.happens_daily(world.odds.jump):
             self._jump(next(self._skews))
-            self._set_right = min(world.now + _LONGEST_WRONG * world.random.random(), world.end)
         elif world.skew and world.now >= self._set_right:
             self._jump(timedelta())
 
@@ -52,3 +51,4 @@ class ClockJumps:
         world = self._world
         world.events["jumps forward" if skew > world.skew else "jumps back"] += 1
         world.skew, self.last_jump = skew, world.now
+        self._set_right = min(world.now + _LONGEST_WRONG * world.random.random(), world.end)

@@ -13,7 +13,7 @@ from adapters.report import Report
 from benchmarks.soak.replay import ReplayTracker
 from benchmarks.soak.world import DAY, Check, World
 
-_MINUTE = timedelta(minutes=1)
+_IN_THE_WAIT = timedelta(minutes=5)  # after a filing, and before the bot answers
 _PURGED_WITHIN = 2 * DAY  # the sweep is daily, and a clock that was set back delays it by a day
 _TRIES = 8  # new reports to choose among, for one with a close forerunner
 
@@ -75,25 +75,25 @@ def _choose(reports: Sequence[Report], world: World) -> dict[str, datetime]:
     new = [report for report in reports if report.created >= world.now]
     words = {report.id: set(report.summary.lower().split()) for report in reports}
 
+    def likeness(report: Report, older: Report) -> float:
+        own, other = words[report.id], words[older.id]
+        return (report.duplicate_of == older.id) + len(own & other) / (len(own | other) or 1)
+
     def forerunner(report: Report) -> tuple[float, str, datetime]:
-        own, before = words[report.id], report.created - DAY
-        overlaps = (
-            (len(own & words[r.id]) / (len(own | words[r.id]) or 1), r.id, report.created)
-            for r in reports
-            if r.created < before
-        )
-        return max(overlaps, default=(0, report.id, report.created))
+        before = report.created - DAY
+        found = ((likeness(report, r), r.id, report.created) for r in reports if r.created < before)
+        return max(found, default=(0, report.id, report.created))
 
     turns = {}
     for number in range(round(len(new) * world.odds.private)):
         _, id, time = max(map(forerunner, random.choices(new, k=_TRIES)))
         if number % 3 == 0:  # just before the bot would cite it
-            turns[id] = time - _MINUTE
+            turns[id] = time + _IN_THE_WAIT
         elif number % 3 == 1:  # after the bot has quoted it
             turns[id] = min(time + DAY, world.end)
         else:  # in its own wait, or soon after its answer
             report = random.choice(new)
-            turns[report.id] = min(report.created + random.choice((5 * _MINUTE, DAY)), world.end)
+            turns[report.id] = min(report.created + random.choice((_IN_THE_WAIT, DAY)), world.end)
     return turns
 
 

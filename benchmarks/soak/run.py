@@ -71,7 +71,7 @@ class Soak:
         self._start = self._outage_ends = start
         self._kills_end = start + span * 2 / 3
         self._train = train
-        self._is_sitting = self._was_unhindered = False
+        self._was_unhindered = False
         filed = with_two_products([report for report in reports if report.created < world.end])
         self._tracker = tracker = ReplayTracker(filed, world, self._hazard)
         self._private = PrivateReports(world, tracker, state_dir)
@@ -186,11 +186,7 @@ class Soak:
             # An engine of the triagers' own would take time, and count as the bot's memory.
             app.tracker, app.engine = self._tracker, self._worker._engine
             app.engine.refresh()
-            self._is_sitting = True
-            try:
-                self._triagers.sit(app)
-            finally:
-                self._is_sitting = False
+            self._triagers.sit(app)
 
     def _alarms(self) -> list[str]:
         now = self._world.wall_clock()
@@ -208,7 +204,8 @@ class Soak:
             raise Unavailable("the tracker is down")
         if self._access.key_is_refused:
             raise LoginFailed(KEY_REFUSED)
-        kill = odds.page_kill if self._is_sitting else odds.kill
+        kill = odds.untimely_kill if world.after_decision else odds.kill
+        world.after_decision = False
         if world.now < self._kills_end and world.happens(kill):
             raise Killed
         if world.happens(odds.outage):

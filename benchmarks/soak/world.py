@@ -22,7 +22,7 @@ class Odds:
     outage: float = 0.001  # for up to two days
     dropped: float = 0.02  # this request alone; a write may have been stored
     slow_comment: float = 0.05  # it arrives after the bot has given up on the answer
-    page_kill: float = 0.05  # a triager makes so few requests that `kill` would miss them
+    untimely_kill: float = 0.2  # in place of `kill`, just after a triager's write
     # On each day.
     refused_key: float = 0.03
     lost_product: float = 0.02
@@ -63,6 +63,7 @@ class World:
     random: Random
     skew: timedelta = timedelta()
     elapsed: timedelta = timedelta()  # since the poll before
+    after_decision: bool = False  # the last request was a triager's write
     events: Counter[str] = field(default_factory=Counter)
     faults: dict[Check, dict[str, datetime]] = field(default_factory=dict)  # when first found
 

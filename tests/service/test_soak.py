@@ -13,12 +13,12 @@ ODDS = Odds(
     outage=0.002,
     dropped=0.02,
     slow_comment=0.4,
-    page_kill=0.05,
+    untimely_kill=0.3,
     refused_key=0.05,
     lost_product=0.05,
     jump=0.1,
     untimely_jump=0.5,
-    private=0.15,
+    private=0.25,
     sitting=0.8,
 )
 EVENTS = (
