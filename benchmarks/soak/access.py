@@ -13,6 +13,8 @@ from benchmarks.soak.world import DAY, Check, World
 
 KEY_REFUSED = "the key is not valid"
 _PRODUCT_LOST = "lost sight of"
+# The alarm ends with the purge, after 14 days by a clock that may gain 6 of them meanwhile.
+_SURELY_ALARMED = 8 * DAY
 _KEY_SPANS = (DAY, timedelta(hours=2), 3 * DAY)
 _PRODUCT_SPANS = (2 * DAY, 16 * DAY, timedelta(hours=7), 4 * DAY)  # the longest ends in a purge
 
@@ -35,7 +37,7 @@ class AccessLosses:
     def __init__(self, world: World, tracker: ReplayTracker) -> None:
         self._world, self._tracker = world, tracker
         self._key_spans, self._product_spans = cycle(_KEY_SPANS), cycle(_PRODUCT_SPANS)
-        self._key_returns = self._product_returns = world.now
+        self._key_returns = self._product_returns = self._lost_at = world.now
         self._may_be_alarmed = False
 
     @property
@@ -53,6 +55,7 @@ class AccessLosses:
             world.events["lost products"] += 1
             shown = [report for report in tracker.reports.values() if tracker.shows(report.id)]
             tracker.lost_product = world.random.choice(shown).product
+            self._lost_at = world.now
             self._product_returns = min(world.now + next(self._product_spans), world.end)
 
     def check_refusal(self, alarms: Callable[[], list[str]]) -> None:
@@ -67,7 +70,8 @@ class AccessLosses:
         if is_lost or self._may_be_alarmed:
             raised = alarms()
             self._expect(raised, KEY_REFUSED, False)
-            self._expect(raised, _PRODUCT_LOST, is_lost)
+            if not is_lost or self._world.now - self._lost_at < _SURELY_ALARMED:
+                self._expect(raised, _PRODUCT_LOST, is_lost)
         self._may_be_alarmed = is_lost
 
     def _expect(self, alarms: list[str], words: str, wanted: bool) -> None:

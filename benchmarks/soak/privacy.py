@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from adapters.report import Report
@@ -15,11 +16,16 @@ from benchmarks.soak.world import DAY, Check, World
 
 _IN_THE_WAIT = timedelta(minutes=5)  # after a filing, and before the bot answers
 _PURGED_WITHIN = 2 * DAY  # the sweep is daily, and a clock that was set back delays it by a day
+_PLAIN_PHRASE = re.compile(r"[A-Za-z ]{25,60}")  # no format escapes any of it
 _TRIES = 8  # new reports to choose among, for one with a close forerunner
 
 
 class PrivateReports:
-    """Each report that will turn private holds a canary: a word that is found nowhere else."""
+    """Each report that will turn private has a canary: words that are found nowhere else.
+
+    One that is chosen in advance is given a made-up word. One that is chosen because the bot has
+    quoted it is known by a phrase of its own.
+    """
 
     def __init__(self, world: World, tracker: ReplayTracker, state_dir: Path) -> None:
         self._world, self._tracker, self._state_dir = world, tracker, state_dir
@@ -48,6 +54,8 @@ class PrivateReports:
             is_named = f"#{other.name}" in words if other.name.isdigit() else other.name in words
             if (is_named or other.id == id) and not tracker.shows(other.id):
                 self._world.fail(Check.PRIVATE_CITED, f"{other.id} in the comment on {id}")
+            elif is_named and other.id not in self._canaries:
+                self._follow_quotation(other, text)
 
     def check_purges(self, steady_since: datetime, *, again: bool = False) -> None:
         """Call this after a good poll. With `again` it searches though no new purge is due."""
@@ -64,9 +72,19 @@ class PrivateReports:
         for file, canary in _search(self._state_dir, ids):
             world.fail(Check.PRIVATE_KEPT, f"those of {ids[canary]} in {file}")
         for id in filter(tracker.shows, tracker.comments):
-            text = " ".join(comment.text for comment in tracker.comments[id])
+            text = " ".join(comment.text for comment in tracker.comments[id]).lower()
             for canary in (canary for canary in ids if canary in text):
                 world.fail(Check.PRIVATE_KEPT, f"those of {ids[canary]} in the comment on {id}")
+
+    def _follow_quotation(self, quoted: Report, comment: str) -> None:
+        world, phrase = self._world, _PLAIN_PHRASE.search(quoted.summary)
+        if phrase and phrase[0] in comment and world.happens(world.odds.private_quoted):
+            canary = phrase[0].lower()
+            others = (r for r in self._tracker.reports.values() if r.id != quoted.id)
+            if not any(canary.encode() in encode(report).lower() for report in others):
+                world.events["quoted reports chosen to turn private"] += 1
+                self._canaries[quoted.id] = canary
+                self._turns[quoted.id] = min(world.now + DAY, world.end)
 
 
 def _choose(reports: Sequence[Report], world: World) -> dict[str, datetime]:
@@ -86,11 +104,9 @@ def _choose(reports: Sequence[Report], world: World) -> dict[str, datetime]:
 
     turns = {}
     for number in range(round(len(new) * world.odds.private)):
-        _, id, time = max(map(forerunner, random.choices(new, k=_TRIES)))
-        if number % 3 == 0:  # just before the bot would cite it
+        if number % 2 == 0:  # just before the bot would cite it
+            _, id, time = max(map(forerunner, random.choices(new, k=_TRIES)))
             turns[id] = time + _IN_THE_WAIT
-        elif number % 3 == 1:  # after the bot has quoted it
-            turns[id] = min(time + DAY, world.end)
         else:  # in its own wait, or soon after its answer
             report = random.choice(new)
             turns[report.id] = min(report.created + random.choice((_IN_THE_WAIT, DAY)), world.end)

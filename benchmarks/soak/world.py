@@ -29,6 +29,8 @@ class Odds:
     jump: float = 0.05
     # At each poll that leaves the hourly cap full, or a comment on its way.
     untimely_jump: float = 0.1
+    # For each report that a comment quotes.
+    private_quoted: float = 0.2
     # For each new report.
     private: float = 0.02
     sitting: float = 0.1  # a triager opens the queue while the bot still waits

@@ -18,6 +18,7 @@ ODDS = Odds(
     lost_product=0.05,
     jump=0.1,
     untimely_jump=0.5,
+    private_quoted=1,
     private=0.25,
     sitting=0.8,
 )
