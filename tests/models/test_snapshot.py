@@ -4,6 +4,7 @@ import os
 import shutil
 from contextlib import closing
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -110,6 +111,10 @@ def test_a_purge_leaves_nothing_of_a_report_in_this_one_or_the_next(tmp_path):
     assert not (tmp_path / "index.bin").exists()
     assert running.renew_snapshot() and (tmp_path / "index.bin").exists()
     assert [word for word in words if word in stored(tmp_path)] == []
+    # Nor in hashed form: only the revision tells it from one that never held the report.
+    engine_for(tmp_path / "never", REPORTS)
+    ours, never = (np.fromfile(f / "index.bin", np.uint8) for f in (tmp_path, tmp_path / "never"))
+    assert np.count_nonzero(ours != never) == 1
 
 
 def test_a_purge_while_it_is_being_made_stops_it(tmp_path, monkeypatch):

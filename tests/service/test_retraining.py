@@ -1,7 +1,9 @@
 import errno
 import json
+import time
 from contextlib import closing
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from msgspec.structs import replace
@@ -16,6 +18,7 @@ from triagebot.ml.card import Score
 from triagebot.service import locks
 from triagebot.service.daemon import run_once
 from triagebot.service.retraining import train
+from triagebot.service.worker import Worker
 from triagebot.storage.history import History
 
 HOPELESS = {"fixers": Score("top 3", value=0.05, baseline=0.6, count=500, error=0.01)}
@@ -91,13 +94,15 @@ def test_the_good_model_stays_while_a_product_is_hidden(bot, story, next_fit, mo
     assert active(bot) == "v1"
 
 
-def test_one_poll_with_the_clock_a_year_ahead_holds_nothing_up(bot, story, next_fit):
+def test_one_poll_with_the_clock_a_year_ahead_holds_nothing_up(bot, story, next_fit, monkeypatch):
     bot.configure(schedule__retrain="30 3 * * *", answer__writes_per_hour=1)
     bot.file(story.duplicate)
     run_once(bot.config, lambda: wall_clock() + timedelta(days=365))
     run_once(bot.config, wall_clock)
     assert active(bot) == "v3"
     bot.file(story.severe)
+    an_hour_on = partial(Worker, monotonic=lambda: time.monotonic() + 61 * 60)
+    monkeypatch.setattr("triagebot.service.daemon.Worker", an_hour_on)
     run_once(bot.config, lambda: wall_clock() + timedelta(minutes=61))
     assert bot.commented() == [story.duplicate.id, story.severe.id]
 

@@ -70,6 +70,7 @@ class Worker:
                 is_outgrown=self._is_outgrown,
                 stopping=stopping,
                 heartbeat=heartbeat,
+                monotonic=monotonic,
             )
             self._use(with_tracker_scale(config, history))
             self.close = stores.pop_all().close
