@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from datetime import datetime
+from functools import lru_cache
 
 from adapters.bugzilla import estimate, site
 from adapters.bugzilla.api import Api
@@ -13,6 +14,7 @@ from adapters.bugzilla.markup import BugzillaMarkup
 from adapters.bugzilla.products import places
 from adapters.bugzilla.triager import BugzillaTriager, login_label
 from adapters.edit import USUAL_FIELDS, Editable
+from adapters.http import this_hour
 from adapters.period import Cost, Period
 from adapters.report import Person, Report
 from adapters.settings import TrackerSettings
@@ -42,6 +44,7 @@ class BugzillaTracker:
         self._api = Api(settings)
         self._bugs = Bugs(self._api, settings)
         self._default_assignees = site.DefaultAssignees(self._api)
+        self._parameters = lru_cache(1)(lambda _hour: self._api.parameters())
 
     def account(self) -> str | None:
         return site.account(self._api, self._settings.user)
@@ -77,7 +80,8 @@ class BugzillaTracker:
     def defaults(self, report: Report) -> Defaults:
         return Defaults(
             assignee=self._default_assignees.of(report),
-            severity=self._api.parameters().get(f"default{self._bugs.severity_field}") or None,
+            severity=self._parameters(this_hour()).get(f"default{self._bugs.severity_field}")
+            or None,
         )
 
     def severity_scale(self) -> list[str]:

@@ -256,3 +256,9 @@ def test_an_edit_of_a_field_that_it_does_not_declare_is_refused(site, edit):
     with pytest.raises(Refused, match=edit.field):
         tracker.apply(report, edit)
     assert site.writes == 0
+
+
+def test_the_defaults_of_many_reports_cost_no_more_requests_than_those_of_one(site, tracker):
+    first, second = (tracker.fetch(site.file(summary)) for summary in ("One", "Two"))
+    defaults, before = tracker.defaults(first), site.requests
+    assert tracker.defaults(second) == defaults and site.requests == before
