@@ -50,7 +50,7 @@ class Access:
     def verify_for_showing(self, ids: Collection[str], now: datetime) -> set[str]:
         """Do as `verify` does, for the reports that have no fresh check."""
         checks = self._history.checks
-        stale = {id for id in ids if not (time := checks.get(id)) or not now - FRESH < time <= now}
+        stale = set(ids) - {id for id, time in checks.of(ids).items() if now - FRESH < time <= now}
         gone = self.verify(stale, now)
         checks.record(stale - gone, now)
         return gone

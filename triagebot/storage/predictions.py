@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 
-class Reason(Struct, frozen=True, omit_defaults=True):
+class Reason(Struct, frozen=True, omit_defaults=True, gc=False):
     """A short, true phrase that reads on into `reports`: "recently fixed the similar" 812, 790."""
 
     text: str  # may hold a reporter's words
@@ -16,7 +16,7 @@ class Reason(Struct, frozen=True, omit_defaults=True):
     uncounted: str | None = None  # the text without its count of reports, if it has one
 
 
-class Prediction(Struct, frozen=True, omit_defaults=True):
+class Prediction(Struct, frozen=True, omit_defaults=True, gc=False):
     """One claim about a report. People see its probability only where its kind is calibrated."""
 
     kind: str  # such as "duplicate", "raise" or "assignee"

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 
+import msgspec
 from msgspec import Struct
 
 from triagebot.storage.database import Database, transaction
@@ -65,9 +66,10 @@ class Checks:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def get(self, id: str) -> datetime | None:
-        row = self._db.execute("SELECT time FROM checks WHERE id = ?", (id,)).fetchone()
-        return datetime.fromtimestamp(row[0], UTC) if row else None
+    def of(self, ids: Collection[str]) -> dict[str, datetime]:
+        query = "SELECT id, time FROM checks WHERE id IN (SELECT value FROM json_each(?))"
+        rows = self._db.execute(query, (msgspec.json.encode([*ids]).decode(),)).fetchall()
+        return {id: datetime.fromtimestamp(time, UTC) for id, time in rows}
 
     def record(self, ids: Collection[str], time: datetime) -> None:
         with transaction(self._db):

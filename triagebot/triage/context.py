@@ -39,7 +39,6 @@ class AppContext:
         self.now = now
         self.unreachable: str | None = None  # why the tracker could not be asked what is public
         self._opened = ExitStack()
-        self._checks: dict[str, datetime | None] = {}  # a queue asks about each report many times
 
     def close(self) -> None:
         self._opened.close()
@@ -110,7 +109,6 @@ class AppContext:
 
         If the tracker cannot be reached they all stay, and `checked` tells how old their check is.
         """
-        self._checks.clear()
         stored = self.history.stored(ids)
         synced = self.history.notes.get(SCOPE) and identity.is_synced(self.history, self.ledger)
         if not stored or self.unreachable or not synced:
@@ -125,15 +123,12 @@ class AppContext:
 
     def checked(self, ids: Collection[str]) -> datetime | None:
         """Return the time as of which all these reports are known to be public."""
-        known = [*map(self._checked, ids)]
-        return None if None in known else min(filter(None, known), default=None)
-
-    def _checked(self, id: str) -> datetime | None:
-        if id not in self._checks:
-            swept = self.history.notes.get(SWEPT)
-            times = self.history.checks.get(id), datetime.fromisoformat(swept) if swept else None
-            self._checks[id] = max(filter(None, times), default=None)
-        return self._checks[id]
+        times = [*self.history.checks.of(ids).values()]
+        oldest = min(times) if times and len(times) == len({*ids}) else None
+        swept = self.history.notes.get(SWEPT) if ids else None
+        return max(
+            filter(None, (oldest, datetime.fromisoformat(swept) if swept else None)), default=None
+        )
 
     def stale_check(self, ids: Collection[str]) -> str | None:
         """Say how old the check of these reports is, if the tracker could not be asked."""

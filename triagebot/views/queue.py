@@ -16,7 +16,6 @@ from triagebot.tasks.registry import TASKS
 from triagebot.terminal import printable
 from triagebot.triage.context import AppContext
 from triagebot.triage.queue import Entry, Hint, Order
-from triagebot.views.pages import render
 from triagebot.views.screen import line, show
 
 _PLAIN, _BOLD, _DIM, _URGENT = map(Style.parse, ("none", "bold", "dim", "bold yellow"))
@@ -110,6 +109,8 @@ def _inert(cell: str | None) -> str:
 
 
 def as_html(entries: Sequence[Entry], app: AppContext, order: Order) -> str:
+    from triagebot.views.pages import render
+
     return render(
         "views/queue.html",
         entries=entries,

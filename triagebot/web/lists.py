@@ -116,7 +116,7 @@ def _page(
         products=sorted({r.product for r in reports if r.product}),
         components=sorted({r.component or "" for r in reports if product in ("", None, r.product)}),
         ages={name: title for name, (title, _) in AGES.items()},
-        working=bool(site().reports.card) and any(item.found is None for item in everything),
+        working=bool(site().reports.card) and not all(item.is_answered for item in everything),
         poll=LAST_POLL.read(site().stores.ledger),
     )
 

@@ -32,7 +32,7 @@ class Item:
     report: Report
     awaits_triage: bool
     snoozed_until: datetime | None
-    found: Precomputed | None = None  # None until it has been answered
+    is_answered: bool = False
     advice: Advice | None = None  # without the best three, which differ from person to person
     ties: tuple[Prediction, ...] = ()
     stale: str | None = None  # why its assignee is not going to work on it
@@ -74,8 +74,8 @@ class OpenReports:
 
     def found(self, report: Report) -> Precomputed | None:
         """Return the report's suggestion, which is worked out now if it has not been yet."""
-        item = self._items.get(report.id)
-        return item.found if item and item.found and item.report == report else self._ask(report)
+        item, store = self._items.get(report.id), self._store()
+        return (item and item.report == report and self._known(report, store)) or self._ask(report)
 
     def adviser(self, card: ModelCard) -> Adviser:
         return Adviser(self._config, self._stores.history, self._stores.ledger, card, self._clock())
@@ -102,6 +102,16 @@ class OpenReports:
         self._catch_up()
         return bool(answered)
 
+    def _store(self) -> PrecomputedStore | None:
+        card = self.card
+        return PrecomputedStore(self._config, self._stores.history, card) if card else None
+
+    def _known(self, report: Report, store: PrecomputedStore | None) -> Precomputed | None:
+        """Suggestions are read when they are needed, since all together would fill the memory."""
+        if (newer := self._newer.get(report.id)) and newer.report == report:
+            return newer.found
+        return store.read(self._numbers.get(report.id, 0)) if store else None
+
     def _ask(self, report: Report) -> Precomputed | None:
         with self._asking:
             self._engine.refresh()
@@ -120,12 +130,11 @@ class OpenReports:
         if not self._catching_up.acquire(blocking=False):
             return
         try:
-            history, card = self._stores.history, self.card
+            history, store = self._stores.history, self._store()
             revision, due = history.revision, {*ids}
             due.update(id for id, _ in history.changed_since(self._revision))
             if (circumstances := self._circumstances()) != self._built_for:
                 due.update(self._items)
-            store = card and PrecomputedStore(self._config, history, card)
             numbers = store.numbers(self._clock()) if store else {}
             due.update(id for id, _ in numbers.items() ^ self._numbers.items())
             self._numbers = numbers
@@ -136,7 +145,7 @@ class OpenReports:
 
     def _build(self, ids: Iterable[str]) -> None:
         config, history, card = self._config, self._stores.history, self.card
-        store = card and PrecomputedStore(config, history, card)
+        store = self._store()
         adviser, participants = (
             self.adviser(card) if card else None,
             rules.Participants.remembered(history),
@@ -149,8 +158,7 @@ class OpenReports:
                 if report is None or not config.vocabulary.is_open(report):
                     self._items.pop(id, None)
                     continue
-                found = store.read(self._numbers.get(id, 0)) if store else None
-                found = newer.found if newer and report is newer.report else found
+                found = self._known(report, store)
                 self._items[id] = self._item(report, found, adviser, participants)
 
     def _item(
@@ -171,7 +179,7 @@ class OpenReports:
         rejected = log.rejected(report.id) if feedback else frozenset()
         context = adviser.context(report, found, rejected, self.report)
         return Item(
-            *(report, awaits, snoozed_until(feedback), found),
+            *(report, awaits, snoozed_until(feedback), True),
             advice=advise(context, best=0) if awaits else None,
             ties=tuple(ties_of(context.suggestion, config)),
             stale=why_stale(report, context.roster, feedback),
