@@ -7,15 +7,16 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event, Thread
 from time import perf_counter
 
+from benchmarks.speed.memory import megabytes
 from benchmarks.speed.options import STEPS, parse
 from benchmarks.speed.site import Site, write_reports
 
 _SIMPLE = {
     "help": "--help",
     "doctor": "doctor",
-    "queue": "queue",
     "people": "people",
     "status": "status",
     "models": "models list",
@@ -41,17 +42,26 @@ def measure(site: Site, label: str, *module: str | Path, shown: bool = False) ->
             stdout=None if shown else file,
             stderr=file,
         )
+        ended, together = Event(), [0.0]
+        Thread(target=_watch, args=(child.pid, ended, together), daemon=True).start()
         _, status, usage = os.wait4(child.pid, 0)
         wall = perf_counter() - began
+        ended.set()
     child.returncode = os.waitstatus_to_exitcode(status)
     output = log.read_text(encoding="utf-8", errors="replace").strip()
     # `status` exits with 1 on any alarm, which does not spoil its time.
     if child.returncode and (label != "status" or "Traceback" in output):
         sys.exit(f"{output[-2000:]}\n{label} failed with status {child.returncode}")
     cpu = usage.ru_utime + usage.ru_stime
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(f"{label:<46}{wall:>9.2f}{cpu:>9.2f}{megabytes:>9.0f}", flush=True)
+    peak = max(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), *together)
+    print(f"{label:<46}{wall:>9.2f}{cpu:>9.2f}{peak:>9.0f}", flush=True)
     return output.rpartition("\n")[2]
+
+
+def _watch(pid: int, ended: Event, samples: list[float]) -> None:
+    """A process's own peak leaves out its forks."""
+    while not ended.wait(2):
+        samples.append(megabytes(pid))
 
 
 def first_import(site: Site) -> None:
@@ -96,6 +106,8 @@ def run_step(site: Site, step: str) -> None:
         case "daemon":
             site.rewind()
             measure(site, "daemon, in all", "benchmarks.speed.daemon", site.folder, shown=True)
+        case "page":
+            measure(site, "page, in all", "benchmarks.speed.page", shown=True)
         case "explain":
             command("explain", "explain", arrivals[-1].id)
         case "undo":

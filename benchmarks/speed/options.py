@@ -5,7 +5,7 @@ from pathlib import Path
 
 STEPS = (
     *("help", "init", "import", "train", "retrain", "doctor", "suggest", "import-one", "sync"),
-    *("run", "daemon", "explain", "queue", "people", "status", "models", "schedule", "undo"),
+    *("run", "daemon", "page", "explain", "people", "status", "models", "schedule", "undo"),
     "evaluate",
 )
 _DESCRIPTION = f"""\

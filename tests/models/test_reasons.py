@@ -37,6 +37,7 @@ def test_it_names_the_shared_words_and_the_similar_fixes(engine):
         Reason(
             "took 2 of the last 30 fixed reports in this component",
             public="has worked on reports in this component",
+            uncounted="has worked on reports in this component",
         ),
     )
 

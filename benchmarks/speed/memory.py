@@ -1,0 +1,19 @@
+"""The memory of several processes, in which a page that they share counts once. It needs Linux."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+
+def megabytes(*pids: int) -> float:
+    """Add up the proportional set sizes of these processes and their descendants."""
+    return sum(kilobytes for pid in pids for kilobytes in _sizes(Path(f"/proc/{pid}"))) / 1024
+
+
+def _sizes(process: Path) -> Iterator[int]:
+    with suppress(OSError):  # it may end at any moment
+        yield from map(int, re.findall(r"\nPss: +(\d+)", (process / "smaps_rollup").read_text()))
+        for children in process.glob("task/*/children"):
+            for child in children.read_text().split():
+                yield from _sizes(process.with_name(child))
