@@ -276,7 +276,8 @@ from triagebot.tasks.model import Model
 sample, folder = generate(size=100), Path({str(tmp_path)!r})
 features = engine_for(folder, sample.reports).features
 files = {{path.name: path.read_bytes() for path in folder.glob("*.msgpack")}}
-answer = Model.from_files(files, features.config).suggest(features, sample.vague, sample.end, 3)
+model, (example,) = Model.from_files(files, features.config), features.examples([sample.vague])
+answer = model.suggest(features, sample.vague, example, sample.end, 3)
 print(len(answer.of("duplicates")), len(answer.of("fixers")), "torch" in sys.modules)
 """
     root = Path(__file__).parents[2]
