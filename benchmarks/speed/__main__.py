@@ -64,6 +64,13 @@ def _watch(pid: int, ended: Event, samples: list[float]) -> None:
         samples.append(megabytes(pid))
 
 
+def rewind(site: Site) -> None:
+    """Rewinding is a purge, and the next step must not pay for the index that goes with it."""
+    site.rewind()
+    if not (site.state / "index.bin").exists():
+        measure(site, "(making the index, as after a purge)", "triagebot", "people")
+
+
 def first_import(site: Site) -> None:
     site.imported.unlink(missing_ok=True)
     shutil.rmtree(site.state, ignore_errors=True)
@@ -82,7 +89,7 @@ def run_step(site: Site, step: str) -> None:
         sys.exit(f"{step} needs the import step first")
     arrivals = site.arrivals()
     if step in ("suggest", "import-one", "sync", "run"):
-        site.rewind()
+        rewind(site)
         write_reports(site.tracker, arrivals[:1])
     match step:
         case "init":
@@ -104,7 +111,7 @@ def run_step(site: Site, step: str) -> None:
         case "run":
             command("run --dry-run --once, one new report", "run", "--dry-run", "--once")
         case "daemon":
-            site.rewind()
+            rewind(site)
             measure(site, "daemon, in all", "benchmarks.speed.daemon", site.folder, shown=True)
         case "page":
             measure(site, "page, in all", "benchmarks.speed.page", shown=True)
