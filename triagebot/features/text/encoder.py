@@ -27,7 +27,9 @@ class Encoder:
         from tokenizers import Tokenizer, Truncation
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        # A second thread nearly halves the wait for one text. Idle, it must not spin.
+        options.intra_op_num_threads = min(2, os.cpu_count() or 1)
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             tokenizer_file, weights = _locate(settings)
             self.digest = digest_of(tokenizer_file, weights)
