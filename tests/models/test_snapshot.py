@@ -167,13 +167,20 @@ def test_a_full_disk_costs_only_time(tmp_path, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     assert first_match(engine_for(tmp_path, REPORTS), "model x7") == "7"
-    assert [path.name for path in tmp_path.glob("index.*")] == ["index.lock"]
+    assert [path.name for path in tmp_path.glob("index.*")] == []
+
+
+def test_it_leaves_a_nearly_full_disk_to_the_stores(tmp_path, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)._replace(free=250 * 2**20)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    assert first_match(engine_for(tmp_path, REPORTS), "model x7") == "7"
+    assert not [*tmp_path.glob("index.*")]
 
 
 def test_nobody_waits_for_another_process_to_make_it(tmp_path):
     with closing(History(tmp_path)) as history:
         history.store(REPORTS)
-        with history.snapshots.draft():
+        with history.snapshots.draft(0):
             features = FeatureStore(make_config(encoder={"enabled": False}), history)
             features.catch_up()
     assert len(features.as_filed) == len(REPORTS)

@@ -19,6 +19,7 @@ from triagebot.service.retraining import train
 from triagebot.service.worker import Worker
 from triagebot.tasks.engine import Engine
 from triagebot.triage.context import AppContext
+from triagebot.web.site import Site
 
 bugzilla = site_fixture("bugzilla")
 OWN = ("P1-Immediate", "P2-Soon", "P3-Someday")
@@ -49,6 +50,17 @@ def test_the_trackers_scale_holds_from_the_first_poll_on(bugzilla, tmp_path, mon
     monkeypatch.setattr(Engine, "fit", fit)
     with pytest.raises(LookupError, match="P0-Outage"):
         train(config, bugzilla.now())
+
+
+def test_a_page_that_started_before_the_first_poll_takes_the_scale_up(bugzilla, tmp_path):
+    bugzilla.data.severities = ["--", *OWN, "enhancement"]
+    bugzilla.file("Crash")
+    config = config_of(bugzilla, tmp_path, web={"people": ["ann"]})
+    site = Site(lambda: config, bugzilla.now)
+    with closing(Worker(config, bugzilla.now)) as worker:
+        worker.poll()
+    site.keep_up()
+    assert site.config.vocabulary.severities == OWN and len(site.reports.items()) == 1
 
 
 def test_a_scale_in_the_config_wins():

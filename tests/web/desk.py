@@ -68,7 +68,7 @@ class Desk:
         self.stop()
         self.sync()
         self.server = Server(lambda: self.config, self.site.now, 0)
-        while self.server.site.reports.keep_up():
+        while self.server.site.keep_up():
             pass
         self.thread = threading.Thread(target=self.server.answer)
         self.thread.start()

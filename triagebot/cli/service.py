@@ -26,6 +26,7 @@ def sync(
 ) -> None:
     """Bring the history up to date from the tracker, and purge what has turned private."""
     from triagebot.features.precompute import precompute
+    from triagebot.ingest.scale import with_tracker_scale
     from triagebot.ingest.sync import Sync
 
     with app_context(context) as app:
@@ -35,8 +36,8 @@ def sync(
             f"{counts['added']:,} added, {counts['updated']:,} updated, "
             f"{counts['restricted']:,} restricted and left out; {len(history):,} reports stored"
         )
-        precompute(config, history)
         finish_purge(context, app)
+        precompute(with_tracker_scale(config, history), history)  # the sync may have read it
 
 
 def finish_purge(context: typer.Context, app: "AppContext") -> None:

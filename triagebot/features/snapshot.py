@@ -26,6 +26,11 @@ def is_due(history: History, key: str) -> bool:
     return changed > _FEWEST_CHANGES and changed > _SHARE_CHANGED * len(history)
 
 
+def expected_size(history: History) -> int:
+    """Estimate the file's bytes, from those of Xamarin's reports with the default encoder."""
+    return 25 * 2**20 + 5500 * len(history)
+
+
 def _code_digest() -> bytes:
     """Stand for the code that makes the index, so that no upgrade can meet an outdated one."""
     used = (Path(module.__file__ or "") for module in (report, arrays, mapped, vocabulary))

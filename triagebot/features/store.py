@@ -1,6 +1,7 @@
 """The text and the events of all reports, kept in step, and the examples that models are given."""
 
 import dataclasses
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -89,14 +90,14 @@ class FeatureStore:
         if not snapshot.is_due(self.history, key):
             return False
         try:
-            with snapshots.draft() as draft:
+            with snapshots.draft(snapshot.expected_size(self.history)) as draft:
                 if draft is None:
                     return False
                 self._load(FeatureData())
                 self._take_in_changes()
                 mapped.dump(self._data(), draft)
                 snapshots.publish(draft, key, self.revision)
-        except OSError as error:
+        except (OSError, sqlite3.Error) as error:
             log.warning("the index could not be stored, so commands start slowly", cause=error)
         return True
 

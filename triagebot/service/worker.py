@@ -105,6 +105,8 @@ class Worker:
 
     def precompute(self) -> None:
         """Use a part of the pause to work ahead for the commands and the page."""
+        if self._stopping():  # the poll may have been cut short in its first sync
+            return
         if self._monotonic() >= self._next_snapshot and self._engine.renew_snapshot():
             self._next_snapshot = self._monotonic() + _BETWEEN_SNAPSHOTS.total_seconds()
         card, now = self._engine.card, self._clock()

@@ -2,8 +2,9 @@
 
 import fcntl
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
 from msgspec import Struct
@@ -20,6 +21,7 @@ class Snapshot(Struct, frozen=True):
     stat: tuple[int, int]  # size and time of change, by which any damage by a program shows
 
 
+_LEFT_FREE = 300 * 2**20  # the stores need the disk more
 _CURRENT = Record("snapshot", Snapshot)
 
 
@@ -31,9 +33,7 @@ class Snapshots:
 
     def __init__(self, db: Database) -> None:
         self._db, self.notes = db, Notes(db)
-        self._path, self._draft, self._lock = (
-            db.path.with_name(f"index.{ending}") for ending in ("bin", "draft", "lock")
-        )
+        self._path, self._draft = db.path.with_name("index.bin"), db.path.with_name("index.draft")
 
     def current(self, key: str) -> Snapshot | None:
         with self.opened(key) as found:
@@ -53,23 +53,24 @@ class Snapshots:
             yield (snapshot, file) if _stat(file) == snapshot.stat else None
 
     @contextmanager
-    def draft(self) -> Iterator[IO[bytes] | None]:
+    def draft(self, size: int) -> Iterator[IO[bytes] | None]:
         """Give a new file, unless another process is making one. Read the history only after."""
-        with self._lock.open("a") as lock:
+        folder = self._path.parent
+        if shutil.disk_usage(folder).free < size + _LEFT_FREE:
+            raise OSError(f"{folder} lacks the room for {size // 2**20:,} MiB")
+        with ExitStack() as undo:
+            undo.callback(os.close, lock := os.open(folder, os.O_RDONLY))
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 yield None
                 return
-            try:
-                with transaction(self._db):
-                    self._draft.unlink(missing_ok=True)
-                    self._draft.touch(0o600)
-                    file = self._draft.open("wb")
-                with file:
-                    yield file
-            finally:
+            undo.callback(self._draft.unlink, missing_ok=True)
+            with transaction(self._db):
                 self._draft.unlink(missing_ok=True)
+                self._draft.touch(0o600)
+                file = undo.enter_context(self._draft.open("wb"))
+            yield file
 
     def publish(self, draft: IO[bytes], key: str, revision: int) -> None:
         """Make the draft the current file, unless a purge has deleted it."""

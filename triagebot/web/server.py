@@ -72,7 +72,7 @@ class Server:
         self.answer()
 
     def answer(self) -> None:
-        jobs = self.site.reports.keep_up, self.site.sessions.renew
+        jobs = self.site.keep_up, self.site.sessions.renew
         for job in jobs:
             threading.Thread(target=self._repeat, args=[job], daemon=True).start()
         while not self._stopping.is_set():

@@ -34,6 +34,13 @@ class Site:
         self.sessions = Sessions(config, self._tracker)
         self.reports = OpenReports(config, self.stores, clock)
 
+    def keep_up(self) -> bool:
+        """Follow the tracker's severity scale, as the daemon does, and then its reports."""
+        config = with_tracker_scale(self.config, self.stores.history)
+        if config.vocabulary != self.config.vocabulary:
+            self.reports, self.config = OpenReports(config, self.stores, self.clock), config
+        return self.reports.keep_up()
+
     @contextmanager
     def writing_to(self, ids: Iterable[str]) -> Iterator[None]:
         """Of two decisions on one report, the second must meet what the first has written."""
