@@ -59,7 +59,8 @@ def main() -> None:
         link = page.stdout.readline().split()[-1]
         print(f"  the page's start: {perf_counter() - began:.1f} s", flush=True)
         time_views(link)
-        print(f"  the daemon and the page together: {megabytes(page.pid, daemon.pid):,.0f} MB")
+        whole, own = (megabytes(page.pid, daemon.pid, kind=kind) for kind in ("Pss", "Pss_Anon"))
+        print(f"  daemon and page together: {whole:,.0f} MB, or {own:,.0f} without mapped files")
         for words in ["queue"], ["queue", "--limit", "50"], ["groups"], ["report"]:
             run = partial(subprocess.run, [*_COMMAND, *words], capture_output=True, check=True)
             print(f"  {' '.join(words)}: {median(seconds(run) for _ in range(3)):.1f} s")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import islice
 
 from adapters.tracker import Tracker, Unavailable
 from triagebot.clock import Clock
@@ -28,6 +29,7 @@ from triagebot.triage.stops import Guard, always
 
 RECOUNT = timedelta(hours=1)  # between two counts of the live accuracy
 _PRECOMPUTING = timedelta(seconds=30)  # at most, after a poll
+_MOST_PRECOMPUTED = 3000  # reports that are read for it, which bounds the memory
 _BETWEEN_SNAPSHOTS = timedelta(minutes=15)  # at least, however often reports are purged
 
 
@@ -118,11 +120,13 @@ class Worker:
             return
         end = self._monotonic() + min(self.config.schedule.poll / 2, _PRECOMPUTING).total_seconds()
         done, is_open = store.numbers(now, RENEWED_AFTER), self.config.vocabulary.is_open
-        missing = [r for r in self._history.unresolved()[::-1] if r.id not in done and is_open(r)]
+        ids = (id for id in reversed(self._history.unresolved_ids()) if id not in done)
+        reports = filter(is_open, filter(None, map(self._history.get, ids)))
+        missing = [*islice(reports, _MOST_PRECOMPUTED)]
         answered = store.fill(
             self._engine, missing, now, lambda: self._stopping() or self._monotonic() > end
         )
-        self._precomputed = state if len(answered) == len(missing) else None
+        self._precomputed = state if len(answered) == len(missing) < _MOST_PRECOMPUTED else None
 
     def training_is_due(self) -> bool:
         """Never before a whole sync, since a model should not learn from half a history."""

@@ -156,6 +156,9 @@ class History:
             f"SELECT id, body FROM reports WHERE {_UNRESOLVED} ORDER BY created, rowid"
         )
 
+    def unresolved_ids(self) -> list[str]:
+        return self._ids(f"{_UNRESOLVED} ORDER BY created, rowid")
+
     def each(self, *, newest: int | None = None) -> Iterator[Report]:
         """Yield all reports, or only the `newest`, in filing order and one at a time."""
         ids = self._ids(

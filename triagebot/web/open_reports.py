@@ -60,7 +60,7 @@ class OpenReports:
         self._numbers: dict[str, int] = {}  # of the stored suggestions that the items hold
         self._asking, self._catching_up, self._building = (threading.Lock() for _ in range(3))
         self._revision, self._built_for = stores.history.revision, self._circumstances()
-        self._catch_up([report.id for report in stores.history.unresolved()])
+        self._catch_up(stores.history.unresolved_ids())
 
     def items(self) -> list[Item]:
         if self._stores.history.revision != self._revision:

@@ -116,12 +116,24 @@ def _graph(
         targets += [n, *(node[row] for row in rows)]
         weights += row_weights.tolist()
         if n == len(examples) - 1:
-            nears += features.neighbours.edges(list(node)[len(examples) :])
+            nears += _second_step(features, examples[-1], list(node)[len(examples) :])
     return Graph(
         sparse.csr_array((weights, (sources, targets)), (len(node), len(node)), dtype=np.float32),
         vectorizer.transform(reports, [text.term_counts for text in texts]),
         np.array([text.vector for text in texts]),
     )
+
+
+def _second_step(features: FeatureStore, newest: Example, rows: list[int]) -> list[NeighbourList]:
+    """Around a report from before the learning span no edges are stored, and none are sought.
+
+    That would take a search for each neighbour, on behalf of a model that knows today's people.
+    """
+    index = features.index
+    older = index.order.older_than(newest.text.filed, newest.text.row)
+    if len(index.order.rows) - older.size <= LEARNING_SPAN:
+        return features.neighbours.edges(rows)
+    return [NeighbourList(np.zeros(0, np.int64), np.zeros(0, np.float32))] * len(rows)
 
 
 def _edges(
