@@ -230,6 +230,15 @@ def test_the_graph_reaches_back_no_further_than_the_learning_span(whole, monkeyp
     assert example.near.rows[:6].min() < len(SAMPLE.reports) - 50 <= min(reached)
 
 
+def test_a_report_from_before_the_learning_span_costs_one_search(whole, monkeypatch):
+    engine, model = whole
+    monkeypatch.setattr(graph, "LEARNING_SPAN", 50)
+    monkeypatch.setattr(engine.features.neighbours, "edges", pytest.fail)
+    (example,) = engine.features.examples([SAMPLE.reports[200]])
+    scores = model.by_task["fixers"].graph.predict(engine.features, example)
+    assert scores.probabilities.sum() == pytest.approx(1)
+
+
 def test_the_past_does_change_them(whole, tmp_path):
     engine, model = whole
     other = engine_for(tmp_path, [report.as_filed() for report in SAMPLE.reports])
