@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from adapters.edit import Edit
 from adapters.report import Report
 from adapters.tracker import Defaults
@@ -16,8 +18,7 @@ Lookup = Callable[[str], Report | None]  # None for a report that may not be cit
 EVEN_ODDS = 0.5  # whatever the precision, a weaker prediction is not called likely, or acted on
 
 
-@dataclass(frozen=True)
-class Why:
+class Why(Struct, frozen=True):
     """A reason whose reports may all be cited."""
 
     text: str
@@ -29,8 +30,7 @@ class Why:
         return f"{self.text} {', '.join(report.name for report in self.reports)}".strip()
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Struct, frozen=True):
     """One item of a comment: `text` or `report`, (`probability`, `notes`) `tail`: `why`.
 
     All its strings are plain text, which the comment escapes.

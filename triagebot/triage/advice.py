@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 
+from msgspec import structs
+
 from adapters.report import Report
 from adapters.tracker import Defaults
 from triagebot.config import Config
@@ -73,7 +75,7 @@ def advise(context: Context, *, best: int = BEST) -> Advice:
             return line
         # The label "Raise to major" does not go with the probability of the level "major".
         label = shown.label if shown.prediction.kind == line.prediction.kind else line.label
-        return replace(line, section=shown.section, label=label, urgent=shown.urgent)
+        return structs.replace(line, section=shown.section, label=label, urgent=shown.urgent)
 
     found = {t.name: islice(t.best(context.suggestion.of(t.name), context), best) for t in tasks}
     return Advice(

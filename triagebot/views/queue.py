@@ -29,7 +29,7 @@ def print_table(entries: Sequence[Entry], total: int, now: datetime) -> None:
     console = Console()
     in_colour = console.is_terminal and not console.no_color
     for entry in entries:
-        print(*_lines(entry, now, _styled if in_colour else lambda text, _: text), "", sep="\n")
+        print("\n".join(_lines(entry, now, _styled if in_colour else lambda t, _: t)), end="\n\n")
     count = f"{len(entries):,} of {total:,}" if len(entries) < total else f"{total:,}"
     show(line(f"Open and untriaged: {count}.", "dim"))
 

@@ -1,7 +1,8 @@
 """Chooses what a comment says about the report's place, and the edit that follows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from adapters.edit import Edit
 from adapters.report import Report

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from adapters.edit import Edit
 from adapters.report import Report
@@ -52,13 +53,15 @@ def already_knows(report: Report, other: Report) -> bool:
         return True
     if report.id in (*other.links, other.duplicate_of):
         return True
+    text = f"{report.summary}\n{report.description or ''}"
+    if other.name.casefold() not in text.casefold():  # as nearly always; a pattern is slow to make
+        return False
     name = re.escape(other.name)
     # A short number alone is more often a count or a version than a report.
     short = other.name.isdigit() and len(other.name) < 5
     before = (
         r"(?:\b(?:bugs?|issues?|reports?|duplicate of|id)[ =:#]*|#)" if short else r"(?<![\w.])"
     )
-    text = f"{report.summary}\n{report.description or ''}"
     return re.search(rf"{before}{name}(?!\w|\.\d)", text, re.IGNORECASE) is not None
 
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from msgspec import structs
+from msgspec.structs import replace
 
 from adapters.report import Report
 from triagebot.config import Config
@@ -142,7 +141,7 @@ class DuplicateTask(Task):
     def same_bug(self, predictions: Sequence[Prediction]) -> Iterable[Prediction]:
         for rank, p in enumerate(predictions):
             if p.kind in ("copy", "burst"):
-                yield structs.replace(p, probability=1)
+                yield replace(p, probability=1)
             elif p.kind == "duplicate" and not rank and p.probability >= _WORTH_GROUPING:
                 yield p
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from msgspec import structs
+from msgspec.structs import replace
 
 from adapters.edit import Edit
 from adapters.report import Person, Report
@@ -147,7 +146,7 @@ def _available(predictions: Sequence[Prediction], context: Context) -> Iterator[
     absent = sum(p.probability for p in predictions if roster.why_absent(p.value))
     left = max(1 - absent, _LEAST_LEFT)
     able = (p for p in predictions if not roster.why_not(p.value))
-    return (structs.replace(p, probability=min(p.probability / left, 1)) for p in able)
+    return (replace(p, probability=min(p.probability / left, 1)) for p in able)
 
 
 def _public_name(account: str, context: Context) -> str:

@@ -1,9 +1,8 @@
 """Chooses what a comment says about the severity, and the edit that follows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from msgspec import structs
+from msgspec.structs import replace
 
 from adapters.edit import Edit
 from triagebot.config.vocabulary import among
@@ -67,7 +66,7 @@ def _likelier_than_usual(hint: Prediction, context: Context) -> Line | None:
     usual, lift = context.card.base_rates.get("raise"), context.config.get(SeveritySettings).lift
     # Few reports are raised, so the highest probabilities are an extrapolation.
     rate = min(hint.probability, context.card.measured("raise", hint.probability))
-    hint = structs.replace(hint, probability=rate)
+    hint = replace(hint, probability=rate)
     if not usual or hint.probability < lift * usual:
         return None
     text = (
