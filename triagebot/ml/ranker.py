@@ -62,8 +62,8 @@ class Scaling(Struct, frozen=True):
         scale = np.where(spread > 1e-4, 1 / np.maximum(spread, 0.05), 0).astype(np.float32)
         return cls(values.mean(axis=0), scale)
 
-    def __call__(self, values: Array) -> Array:
-        scaled: Array = values - self.mean
+    def __call__(self, values: Array, out: Array | None = None) -> Array:
+        scaled: Array = np.subtract(values, self.mean, out=out)
         scaled *= self.scale
         return scaled.clip(-6, 6, out=scaled)
 
@@ -96,7 +96,8 @@ class Ranker(Struct, frozen=True):
         prior_logit = batch.prior_logit[rows] + np.log(odds_inflated, dtype=np.float32).reshape(
             -1, 1
         )
-        inputs = of_features(batch.features[rows]), of_context(batch.context[rows]), prior_logit
+        features = batch.features[rows]  # a copy, too large to make twice
+        inputs = of_features(features, features), of_context(batch.context[rows]), prior_logit
         return cls(
             learn(*inputs, batch.labels[rows], sample_weight, hyperparameters),
             (of_features, of_context),

@@ -1,5 +1,6 @@
 """Ranks the older reports that retrieval found, and says how likely each is the same bug."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -53,7 +54,7 @@ class DuplicateModel(Struct, frozen=True):
         signals, start = _fit_optional_signals(data)
         positions, sampling_rates = _sample(data, is_duplicate, start)
         lists = [
-            pairs_of(features, data.examples[n], signals)
+            _with_baseline_only(pairs_of(features, data.examples[n], signals))
             for n in progress(positions, "Computing duplicate features", len(positions))
         ]
         group = np.array([hash(data.outcomes.group(id)) for id in features.index.ids])
@@ -156,6 +157,11 @@ def _sample(data: TrainingSet, is_duplicate: Array, start: int) -> tuple[Array, 
     rates[chosen >= data.settled_end] = PARAMS.unsettled_sampling_rate
     rates[np.isin(chosen, rejected)] = 1
     return chosen, rates
+
+
+def _with_baseline_only(pairs: Pairs) -> Pairs:
+    """The other columns are in the candidate list too, and would triple its memory."""
+    return dataclasses.replace(pairs, columns={"word_cosine": pairs.columns["word_cosine"].copy()})
 
 
 def _top_groups(lists: Sequence[Pairs], candidates: Labelled) -> Labelled:
