@@ -1,6 +1,7 @@
 """All tasks' models as one: trained together, stored together, asked together."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
@@ -97,19 +98,20 @@ class Model:
 
 
 def _fit_all(tasks: Sequence[Task], data: TrainingSet) -> dict[str, FitResult[Any]]:
-    """Fit the tasks. Those that neither read another nor are read can share the second core."""
-
-    def fit(chosen: Sequence[Task]) -> dict[str, FitResult[Any]]:
-        for task in chosen:
-            data.results[task.name] = task.model_class().fit(data.for_task(task.name))
-        return {task.name: data.results[task.name] for task in chosen}
-
+    """Fit the tasks. One that neither reads another nor is read can take the second core."""
     entangled = {name for task in tasks if task.reads for name in (task.name, *task.reads)}
-    free = [t for t in tasks if t.name not in entangled and t.can_fork(data.config)]
-    worthwhile = 0 < len(free) < len(tasks) and len(data.examples) > _WORTH_TWO_CORES
-    with run_in_fork(partial(fit, free), worthwhile=worthwhile) as forked:
-        results = fit([task for task in tasks if task not in free]) | forked()
-    return {task.name: results[task.name] for task in tasks}
+    free = (t for t in tasks if t.name not in entangled and t.can_fork(data.config))
+    forked = next(free, None) if len(data.examples) > _WORTH_TWO_CORES else None
+    with ExitStack() as stack:
+        if forked:
+            work = partial(forked.model_class().fit, data.for_task(forked.name))
+            result = stack.enter_context(run_in_fork(work, worthwhile=True))
+        for task in tasks:
+            if task is not forked:
+                data.results[task.name] = task.model_class().fit(data.for_task(task.name))
+        if forked:
+            data.results[forked.name] = result()
+    return {task.name: data.results[task.name] for task in tasks}
 
 
 def _file(task: str) -> str:

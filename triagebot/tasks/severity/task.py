@@ -63,9 +63,6 @@ class SeverityTask(Task):
 
         return SeverityEvaluation
 
-    def can_fork(self, config: Config) -> bool:
-        return not config.get(SeveritySettings).donor  # its reports are read from a history
-
     def coverage(self, report: Report, vocabulary: Vocabulary) -> Mapping[str, object]:
         unset = vocabulary.is_unset(report.severity)
         ranked = vocabulary.rank(report.severity) is not None
