@@ -47,6 +47,7 @@ def test_duplicates():
     assert figures("duplicates", older, replayed) == pytest.approx(
         {
             "dup_recall@1": 2 / 4,
+            "dup_recall@3": 3 / 4,
             "dup_recall@5": 3 / 4,
             "dup_recall@10": 3 / 4,
             "dup_flag_ap": (1 + 2 / 3) / 4,

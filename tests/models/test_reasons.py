@@ -58,4 +58,8 @@ def test_a_duplicate_gives_way_to_its_original(engine):
 
 def test_the_severity_reason_counts_the_neighbours_that_agree(engine):
     reason = levels(ask(engine, "search is slow"))[0].reasons[0]
-    assert reason == Reason("10 of the 10 most similar reports are normal, such as", ("38", "34"))
+    assert reason == Reason(
+        "10 of the 10 most similar reports are normal, such as",
+        ("38", "34"),
+        uncounted="similar reports are normal, such as",
+    )

@@ -29,7 +29,7 @@ from triagebot.service.worker import Worker
 from triagebot.storage.history import History
 from triagebot.storage.ledger import Ledger
 
-PATIENCE = 90  # seconds; only a failing test waits so long
+PATIENCE = 240  # seconds; a training has the lowest priority, and starves on a busy machine
 
 
 def until(condition):

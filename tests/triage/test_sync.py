@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -114,4 +115,5 @@ def test_an_answer_reads_no_table_whole(site, bot):
     ledger.set_trace_callback(None)
     queries = [s for s in statements if s.startswith("SELECT") and "absences" not in s]
     plans = [str(ledger.execute(f"EXPLAIN QUERY PLAN {s}").fetchall()) for s in queries]
-    assert plans and not [plan for plan in plans if "SCAN" in plan]
+    # json_each is the list of numbers that the query was given, and no table.
+    assert plans and not [plan for plan in plans if re.search("SCAN (?!json_each)", plan)]
