@@ -1,6 +1,6 @@
 """Chooses what is worth saying and doing. It needs no tracker, ledger or network."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -119,23 +119,14 @@ def depth(config: Config) -> int:
 
 def citable(get: Lookup, tracker: Tracker, report: Report) -> Lookup:
     """Narrow `get` to what the readers of `report` may be told about."""
-
-    def lookup(id: str) -> Report | None:
-        other = get(id)
-        return other if other and tracker.may_cite(report, other) else None
-
-    return lookup
+    return _narrowed(get, lambda other: tracker.may_cite(report, other))
 
 
 def citable_by_settings(get: Lookup, config: Config, report: Report) -> Lookup:
     """Do as `citable` does without the adapter, which may need a key to be opened."""
+    shares_readers = config.tracker.shares_readers
+    return _narrowed(get, lambda other: shares_readers(report.product, other.product))
 
-    def lookup(id: str) -> Report | None:
-        other = get(id)
-        return (
-            other
-            if other and config.tracker.shares_readers(report.product, other.product)
-            else None
-        )
 
-    return lookup
+def _narrowed(get: Lookup, allowed: Callable[[Report], bool]) -> Lookup:
+    return lambda id: other if (other := get(id)) and allowed(other) else None
