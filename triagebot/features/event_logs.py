@@ -75,9 +75,11 @@ class Logs(Struct, dict=True):
 
     def drop(self, keys: Array, rows: Array, since: int) -> None:
         """Take what these reports put in these logs, none of it before `since`, out again."""
+        kept = np.ones(rows.max() + 2, bool)  # the last stands for all higher rows
+        kept[rows] = False
         for key in np.unique(keys).tolist():
             start, tail = self._tail(key, since)
-            self._rewrite(key, start, tail[~np.isin(tail[:, ROW], rows)])
+            self._rewrite(key, start, tail[kept.take(tail[:, ROW], mode="clip")])
 
     def _log(self, key: int) -> Array:
         if key not in self._logs:
