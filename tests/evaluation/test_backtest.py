@@ -1,6 +1,7 @@
 """Whole backtests on the generated tracker."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
@@ -18,11 +19,11 @@ from tests.evaluation.truths import evaluations, truth_of
 from triagebot.cli.app import app
 from triagebot.demo.sample import END, generate
 from triagebot.errors import UserError
-from triagebot.evaluation import tables
+from triagebot.evaluation import halves, tables
 from triagebot.evaluation.backtest import backtest
 from triagebot.evaluation.contest import Contest
 from triagebot.evaluation.findings import Method, Scores, findings_of
-from triagebot.evaluation.methods import CONFIGURED, variant, variants
+from triagebot.evaluation.methods import CONFIGURED, simple_baselines, variant, variants
 from triagebot.evaluation.page import page
 from triagebot.evaluation.replay import replay
 from triagebot.features.precompute import precompute
@@ -138,6 +139,28 @@ def test_no_answer_changes_when_the_future_is_cut_off(tmp_path):
     assert answers_of(with_future, 20) == answers_of(without)
 
 
+def test_two_cores_answer_as_one_engine_that_replays_the_whole_span(tmp_path, monkeypatch):
+    def noted(*args):
+        (tmp_path / f"{os.getpid()}.pid").touch()
+        return replay_between(*args)
+
+    replay_between = halves._replay_between
+    monkeypatch.setattr(halves, "_replay_between", noted)
+    monkeypatch.setattr(halves, "_WORTH_TWO_CORES", 0)
+    config = stored(tmp_path, FEW)
+    run = backtest(config, END, last=30, trainings=3)
+    assert len([*tmp_path.glob("*.pid")]) == 2
+    assert [card.reports for card in run.cards] == [90, 100, 110]
+    assert [turn.report.id for turn in run.turns] == [report.id for report in FEW[90:]]
+    with closing(History(tmp_path)) as history:
+        engine, answers = Contest(config, history, [*simple_baselines(config)]), []
+        for filed, answer in replay(engine, FEW, [90, 100, 110, 120], top=depth(config)):
+            answers.append(answer)
+            engine.put_to_baselines(filed)
+        whole = SimpleNamespace(answers=answers, baselines=engine.finish())
+    assert answers_of(run) == answers_of(whole)
+
+
 def test_the_bots_own_doings_change_nothing(tmp_path):
     def answered(report):
         if any(change.field == "severity" for change in report.history):
@@ -232,7 +255,7 @@ def test_a_variant_is_the_bots_own_model_but_for_its_setting(tmp_path):
     rivals.append(variant(config, TASKS["severity"], {"costs": {"minor": {"normal": 50}}}))
     with closing(History(tmp_path)) as history:
         engine, answers = Contest(config, history, rivals), []
-        for filed, answer in replay(engine, FEW, 100, trainings=2, top=depth(config)):
+        for filed, answer in replay(engine, FEW, [100, 110, 120], top=depth(config)):
             answers.append(answer)
             engine.put_to_baselines(filed)
         same = [entry.answers == [a.of(entry.task) for a in answers] for entry in engine.finish()]

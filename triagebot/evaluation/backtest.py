@@ -1,7 +1,7 @@
 """Runs a backtest: chooses the span, replays it, and keeps every answer for judging."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Collection, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,11 +10,10 @@ from tempfile import TemporaryDirectory
 from adapters.report import Report
 from triagebot.config import Config
 from triagebot.errors import UserError
-from triagebot.evaluation.contest import Contest, Entry
+from triagebot.evaluation.contest import Entry
+from triagebot.evaluation.halves import replay_in_halves
 from triagebot.evaluation.judging import Judge
-from triagebot.evaluation.methods import simple_baselines, variants
-from triagebot.evaluation.replay import replay
-from triagebot.evaluation.simulator import PolicySimulator, Turn
+from triagebot.evaluation.simulator import Turn
 from triagebot.features.outcomes import Outcomes
 from triagebot.features.own import without_own
 from triagebot.features.text.corpus_index import CorpusIndex
@@ -26,7 +25,6 @@ from triagebot.storage.history import History
 from triagebot.storage.predictions import Suggestion
 from triagebot.tasks.evaluation import Answers, TaskEvaluation
 from triagebot.tasks.registry import enabled_tasks
-from triagebot.triage.policy import depth
 from triagebot.triage.rules import Participants
 
 FEWEST_BEFORE, FEWEST_REPLAYED = 60, 20
@@ -59,32 +57,25 @@ def backtest(
     methods: bool = False,
 ) -> Backtest:
     """Replay the `last` reports, a share or a count, knowing at most `before` older ones."""
-    with ExitStack() as opened:
-        history = opened.enter_context(closing(History(config.state_dir)))
-        participants = Participants.of(history)
-        config = with_tracker_scale(config, history)
-        stored = history.reports()
-        known = [without_own(report, participants.bots) for report in stored]
-        first, start = _span(len(known), last, before)
-        if first:
-            known, start = known[first:], start - first
-            history = opened.enter_context(_younger(history, known, config))
-
-        simple = list(simple_baselines(config))
-        engine = Contest(config, history, [*simple, *(variants(config) if methods else ())])
-        simulator = PolicySimulator(config, known, start, participants)
-        answers, turns = [], []
-        for filed, answer in replay(engine, known, start, trainings=trainings, top=depth(config)):
-            answers.append(answer)
-            turns.append(simulator.turn(filed, answer, engine.cards[-1], engine))
-            engine.put_to_baselines(filed)
-        entries = engine.finish()
-        not_people = engine.accounts(now).not_people()
-        judge = Judge(config, Outcomes(known, config, not_people), participants, _end(stored))
-        truth = ground_truth(judge, known, stored[start - len(known) :], not_people)
+    with TemporaryDirectory() as scratch:
+        with closing(History(config.state_dir)) as history:
+            config = with_tracker_scale(config, history)
+            stored, bots = history.reports(), history.own_accounts()
+            first, start = _span(len(stored), last, before)
+            known, start = [without_own(report, bots) for report in stored[first:]], start - first
+            folder = Path(scratch) if first else config.state_dir
+            if first:
+                _store_younger(history, known, config, folder)
+        steps = {start + (len(known) - start) * n // trainings for n in range(trainings + 1)}
+        run = replay_in_halves(config, folder, known, sorted(steps), now, methods=methods)
+    with closing(History(config.state_dir)) as history:
+        labels = Outcomes(known, config, run.not_people)
+        judge = Judge(config, labels, Participants.of(history), _end(stored))
+        truth = ground_truth(judge, known, stored[start - len(known) :], run.not_people)
     evaluations = {t.name: t.evaluation_class()(t, truth) for t in enabled_tasks(config)}
-    baselines, others = entries[: len(simple)], entries[len(simple) :]
-    return Backtest(config, truth, evaluations, engine.cards, answers, turns, baselines, others)
+    return Backtest(
+        config, truth, evaluations, run.cards, run.answers, run.turns, run.baselines, run.methods
+    )
 
 
 def ground_truth(
@@ -125,10 +116,11 @@ def _span(size: int, last: float, before: int | None) -> tuple[int, int]:
     return start - before, start
 
 
-@contextmanager
-def _younger(history: History, reports: Sequence[Report], config: Config) -> Iterator[History]:
-    """A history of these reports alone. Their readings carry over; their edges must not."""
-    with TemporaryDirectory() as folder, closing(History(Path(folder))) as young:
+def _store_younger(
+    history: History, reports: Sequence[Report], config: Config, folder: Path
+) -> None:
+    """Make a history of these reports alone. Their readings carry over; their edges must not."""
+    with closing(History(folder)) as young:
         young.store(reports)
         digest = CorpusIndex(config.encoder, young.text_cache).encoder_digest
         sources = ((r.id, source_of(r.as_filed(), digest)) for r in reports)
@@ -137,4 +129,3 @@ def _younger(history: History, reports: Sequence[Report], config: Config) -> Ite
             for id, source in sources
             if (body := history.text_cache.get(id, source))
         )
-        yield young

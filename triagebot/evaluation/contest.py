@@ -26,6 +26,11 @@ class Entry:
     training_seconds: float = 0  # of the slowest training
     answering_seconds: float = 0  # of all answers
 
+    def extend(self, later: "Entry") -> None:
+        self.answers += later.answers
+        self.training_seconds = max(self.training_seconds, later.training_seconds)
+        self.answering_seconds += later.answering_seconds
+
 
 @dataclass(frozen=True)
 class Baseline:

@@ -10,10 +10,11 @@ from triagebot.tasks.model import Model
 
 
 def replay(
-    engine: Engine, reports: Sequence[Report], start: int, *, trainings: int = 4, top: int = 10
+    engine: Engine, reports: Sequence[Report], bounds: Sequence[int], *, top: int = 10
 ) -> Iterator[tuple[Report, Suggestion]]:
-    """Yield each of `reports[start:]` as filed, with its answer.
+    """Yield each report between the first and the last of the `bounds` as filed, with its answer.
 
+    The bounds are rising positions, and a model is trained at each but the last.
     `reports` are in filing order, and `engine` is new. While an answer is being looked at,
     `engine.card` is that of the model that gave it.
     """
@@ -24,8 +25,7 @@ def replay(
         held.update((report.id, report) for report in changed)
         engine.features.take_in(changed)
 
-    bounds = {start + (len(reports) - start) * n // trainings for n in range(trainings + 1)}
-    for first, end in pairwise(sorted(bounds)):
+    for first, end in pairwise(bounds):
         moment = reports[first].created
         hold([report.as_of(moment) for report in reports[:first]])
         engine.use(*Model.fit(engine.features, moment), version=f"backtest {moment:%Y-%m-%d}")
