@@ -135,6 +135,14 @@ def test_the_command_ends_with_what_the_data_lacks(files, command):
     assert "fixes with an assignee: 1" in result.stdout
 
 
+def test_the_summary_counts_what_components_and_missing_information_learn_from(command, save):
+    gave_up = {"id": "2", "resolution": "INCOMPLETE", "resolved": "2024-04-01T00:00:00Z"}
+    rows = [ROW | {"component": "Editor"}, ROW | {"component": None} | gave_up]
+    result = command(save(rows))
+    assert "reports with a component: 1; without one: 1" in result.stdout
+    assert "examples of missing information: 1" in result.stdout
+
+
 def test_of_a_large_history_the_newest_are_judged(command, monkeypatch, save):
     monkeypatch.setattr("triagebot.views.coverage.MOST_JUDGED", 2)
     newer = {"created": "2024-04-01T00:00:00Z", "severity": "major"}

@@ -80,15 +80,19 @@ class Outcome:
 
     @property
     def needed_info(self) -> bool:
-        """Whether people asked for more, or gave up for want of it."""
-        means = self.vocabulary.means_needs_info
-        return bool(first_needed_info(self.final, means)) or means(self.final.status)
+        return needed_info(self.final, self.vocabulary)
 
     @property
     def has_changes(self) -> bool:
         """Whether its changes are known. A closed report with none has lost them."""
         history = self.final.history
         return bool(history) or (history is not None and not self.final.resolved)
+
+
+def needed_info(report: Report, vocabulary: Vocabulary) -> bool:
+    """Tell whether people asked for more, or gave up for want of it."""
+    means = vocabulary.means_needs_info
+    return bool(first_needed_info(report, means)) or means(report.status)
 
 
 def first_needed_info(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from adapters.report import Person, Report
 from adapters.triaging import Intent
 from triagebot.config import Config
+from triagebot.config.vocabulary import Vocabulary
 from triagebot.features.outcomes import Outcome
 from triagebot.features.places import is_in, place_of
 from triagebot.storage.predictions import Prediction
@@ -18,7 +19,14 @@ from triagebot.tasks.components.settings import (
     ComponentActions,
     ComponentSettings,
 )
-from triagebot.tasks.interface import CommentSection, FieldChange, Task, TaskModel, details
+from triagebot.tasks.interface import (
+    CommentSection,
+    FieldChange,
+    Requirement,
+    Task,
+    TaskModel,
+    details,
+)
 from triagebot.tasks.selection import Context, Line, Selection, Skipped
 
 if TYPE_CHECKING:
@@ -41,6 +49,7 @@ class ComponentTask(Task):
     Actions = ComponentActions
     template = TEMPLATE
     actions_template = ACTIONS_TEMPLATE
+    requirement = Requirement("reports with a component", ("component",))
 
     def model_class(self) -> type[TaskModel]:
         from triagebot.tasks.components.model import ComponentModel
@@ -51,6 +60,9 @@ class ComponentTask(Task):
         from triagebot.tasks.components.evaluation import ComponentEvaluation
 
         return ComponentEvaluation
+
+    def coverage(self, report: Report, vocabulary: Vocabulary) -> Mapping[str, object]:
+        return {"usable": report.component, "without one": not report.component}
 
     def sections(self, config: Config) -> list[CommentSection]:
         precision, meaning = config.get(ComponentSettings).precision, "likely to end up there"

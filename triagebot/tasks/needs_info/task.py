@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from adapters.report import Person, Report
 from adapters.triaging import Intent
 from triagebot.config import Config
-from triagebot.features.outcomes import Outcome
+from triagebot.config.vocabulary import Vocabulary
+from triagebot.features.outcomes import Outcome, needed_info
 from triagebot.ml.card import ModelCard
 from triagebot.storage.predictions import Prediction
-from triagebot.tasks.interface import CommentSection, Task, TaskModel, details
+from triagebot.tasks.interface import CommentSection, Requirement, Task, TaskModel, details
 from triagebot.tasks.needs_info.gaps import KIND, Value
 from triagebot.tasks.needs_info.request import draft_request, request_for
 from triagebot.tasks.needs_info.settings import TEMPLATE, NeedsInfoSettings
@@ -36,6 +37,7 @@ class NeedsInfoTask(Task):
     Settings = NeedsInfoSettings
     template = TEMPLATE
     verb = "ask"
+    requirement = Requirement("examples of missing information", ())
 
     def model_class(self) -> type[TaskModel]:
         from triagebot.tasks.needs_info.model import NeedsInfoModel
@@ -46,6 +48,9 @@ class NeedsInfoTask(Task):
         from triagebot.tasks.needs_info.evaluation import NeedsInfoEvaluation
 
         return NeedsInfoEvaluation
+
+    def coverage(self, report: Report, vocabulary: Vocabulary) -> Mapping[str, object]:
+        return {"usable": needed_info(report, vocabulary)}
 
     def sections(self, config: Config) -> list[CommentSection]:
         precision = config.get(NeedsInfoSettings).ask_precision or 0
