@@ -65,12 +65,17 @@ def main() -> None:
         not_people = engine.accounts(end).not_people()
         judge = Judge(config, Outcomes(reports, config, not_people), Participants.of(history), end)
         truth = ground_truth(judge, reports, reports[start:], not_people)
-        runs = [(task.title, task, as_filed) for task in TASKS.values()]
-        runs.append(("Components, with the filed one hidden", TASKS["components"], hidden))
-        for title, task, suggestions in runs:
+        everyone = np.ones((1, len(as_filed)))
+        # As for the peers, reports with several components, which a corpus joins, are left out.
+        with_one = np.array([[", " not in (r.component or "") for r in truth.reports]], float)
+        runs = [(task.title, task, as_filed, everyone) for task in TASKS.values()]
+        runs.append(
+            ("Components, with the filed one hidden", TASKS["components"], hidden, with_one)
+        )
+        for title, task, suggestions, weights in runs:
             evaluation = task.evaluation_class()(task, truth)
             found = [suggestion.of(task.name) for suggestion in suggestions]
-            metrics = evaluation.metrics(found, np.ones((1, len(found))))
+            metrics = evaluation.metrics(found, weights)
             rows = ((evaluation.titles[name], float(value[0])) for name, value in metrics.items())
             table(title, ("", options.corpus.name), (r for r in rows if not np.isnan(r[1])))
 
