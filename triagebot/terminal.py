@@ -4,9 +4,13 @@ import json
 import re
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 T = TypeVar("T")
 
@@ -28,7 +32,14 @@ def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterab
     """Show a bar on stderr while `items` are consumed, if they are many and someone is watching."""
     if not sys.stderr.isatty() or (total is not None and total < _WORTH_A_BAR):
         return items
-    from rich.console import Console
     from rich.progress import track
 
-    return track(items, label, total=total, console=Console(stderr=True), transient=True)
+    return track(items, label, total=total, console=_bar_console(), transient=True)
+
+
+@cache
+def _bar_console() -> "Console":
+    """Bars that are shown together must share a console, or each draws over the other."""
+    from rich.console import Console
+
+    return Console(stderr=True)
